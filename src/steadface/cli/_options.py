@@ -1,0 +1,38 @@
+"""Options that mean the same in every command."""
+
+from typing import Annotated
+
+import typer
+
+MODEL_HELP = (
+    "A name from `steadface models`, names joined by +, a .json, .book or .onnx file, "
+    "hf:OWNER/NAME or python:MODULE:CALLABLE."
+)
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+Seed = Annotated[int, typer.Option(min=0, help="Equal seeds give equal results.")]
+Jobs = Annotated[int | None, typer.Option(help="Cores to use.  [default: all]")]
+Device = Annotated[str, typer.Option(metavar="cpu|cuda", help="Where models and kernels run.")]
+Model = Annotated[str, typer.Option("--model", metavar="MODEL", help=MODEL_HELP)]
+Crop = Annotated[
+    str | None,
+    typer.Option(
+        metavar="BOX",
+        help="whole, face, arcface or left,top,right,bottom on the 250×250 canvas.  "
+        "[default: the model's own]",
+    ),
+]
+Align = Annotated[
+    str, typer.Option(metavar="detect|none", help="Find and align each face, or take it as it is.")
+]
+Strict = Annotated[
+    bool, typer.Option("--strict", help="Stop at the first unusable file; do not skip it.")
+]
+ValueRange = Annotated[
+    str | None,
+    typer.Option(
+        metavar="LOW,HIGH|imagenet",
+        help="The pixel values that an .onnx model expects.  [default: -1,1]",
+    ),
+]
+Bgr = Annotated[bool, typer.Option("--bgr", help="An .onnx model expects blue first.")]

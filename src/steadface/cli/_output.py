@@ -1,0 +1,27 @@
+"""Printing results. Users' text is never read as markup."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+
+def print_json(result: Any) -> None:
+    from steadface.storage import to_json
+
+    sys.stdout.flush()
+    sys.stdout.buffer.write(to_json(result))
+    sys.stdout.buffer.flush()
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for title in header:
+        table.add_column(title, overflow="fold")
+    for row in rows:
+        table.add_row(*map(str, row))
+    width = None if sys.stdout.isatty() else 1000  # A pipe gets unbroken lines.
+    Console(markup=False, highlight=False, emoji=False, width=width).print(table)

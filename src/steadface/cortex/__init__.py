@@ -1,0 +1,1 @@
+"""The V1-like model and the HT family of Pinto & Cox."""

@@ -1,0 +1,1 @@
+"""Hand-built features: pixels, HOG, LBP, LPQ and LTP."""

@@ -1,0 +1,1 @@
+"""Protocols, read-outs, metrics and the audit. Returns plain result objects."""

@@ -1,0 +1,1 @@
+"""One module a published table or figure, with the published values beside it."""

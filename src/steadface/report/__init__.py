@@ -1,0 +1,1 @@
+"""Results to plots and self-contained HTML. Computes nothing."""

@@ -1,0 +1,1 @@
+"""The search for good HT models: space, study and executors."""

@@ -1,0 +1,1 @@
+"""Templates, pooling and books, over any representation."""

@@ -1,0 +1,1 @@
+"""Rendered heads, their backgrounds and their variation."""
