@@ -1,0 +1,1 @@
+"""The HT family: layers of random filters, each clipped, pooled and normalised."""
