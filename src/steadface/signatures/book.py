@@ -1,0 +1,83 @@
+"""A book: templates that have been learned, with the feature model that they belong to."""
+
+import copy
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from steadface.crops import Box
+from steadface.errors import InputError
+from steadface.images import ImageLike
+from steadface.provenance import Provenance
+from steadface.representation import Description, Representation
+from steadface.signatures.calibration import Calibration
+from steadface.signatures.templates import Templates
+from steadface.storage import digest
+
+_BATCH = 256  # Feature vectors are long, so only this many exist at a time.
+
+
+class Book(Representation):
+    """Turns images into signatures. It has finished learning: ``fit`` and ``clone`` keep it."""
+
+    _kind = "book"
+    crop = None
+
+    def __init__(
+        self,
+        features: Representation,
+        templates: Templates,
+        calibration: Calibration | None = None,
+        provenance: Provenance | None = None,
+    ) -> None:
+        self.features = features
+        self.templates = templates
+        self.calibration = calibration
+        self.provenance = provenance
+
+    @property
+    def size(self) -> tuple[int, int] | None:  # type: ignore[override]
+        return self.features.size
+
+    @property
+    def grey(self) -> bool:  # type: ignore[override]
+        return self.features.grey
+
+    @property
+    def aligned(self) -> bool:  # type: ignore[override]
+        return self.features.aligned
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"Book(features={self.features!r})"
+
+    def __sklearn_clone__(self) -> Self:
+        return copy.copy(self)
+
+    def _transform(self, images: Sequence[ImageLike]) -> np.ndarray:
+        batches = [
+            self._from_vectors(self.features.transform(images[start : start + _BATCH]))
+            for start in range(0, len(images), _BATCH)
+        ]
+        return np.concatenate(batches) if batches else np.empty((0, 0), np.float32)
+
+    def _from_vectors(self, vectors: np.ndarray) -> np.ndarray:
+        if vectors.shape[1] != self.templates.input_length:
+            raise InputError(
+                f"the book was learned from vectors of {self.templates.input_length} numbers, "
+                f"but its feature model gives {vectors.shape[1]}"
+            )
+        return self.templates.signatures(vectors)
+
+    def _with_crop(self, box: Box) -> Representation:
+        """The calibration is dropped: it was measured with the book's own crop."""
+        return Book(self.features._with_crop(box), self.templates, None, self.provenance)
+
+    def _describe(self) -> Description:
+        """Names the book in a saved result. Only its file can rebuild it."""
+        features = self.features._describe()
+        return {"kind": self._kind, "features": features, "templates": self.templates.checksum}
+
+    def _fingerprint(self) -> str | None:
+        features = self.features._fingerprint()
+        return None if features is None else digest(self._kind, features, self.templates.checksum)
