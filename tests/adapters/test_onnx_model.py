@@ -1,0 +1,124 @@
+import pickle
+import sys
+
+import numpy as np
+import pytest
+
+import steadface
+from steadface import InputError, SteadfaceError
+
+onnx = pytest.importorskip("onnx")
+FLOAT, UINT8 = onnx.TensorProto.FLOAT, onnx.TensorProto.UINT8
+
+PICTURES = np.random.default_rng(0).integers(0, 256, (11, 8, 6, 3), np.uint8)
+
+
+def save_graph(path, shape, element=FLOAT, gain=1.0, last="Identity", **saving):
+    """A network that returns its input times ``gain``, so that a test sees what went in."""
+    helper = onnx.helper
+    nodes = [
+        helper.make_node("Cast", ["pictures"], ["values"], to=FLOAT),
+        helper.make_node("Mul", ["values", "gain"], ["scaled"]),
+        helper.make_node(
+            last, ["scaled"], ["vectors"], **({"axis": 0} if last == "Softmax" else {})
+        ),
+    ]
+    graph = helper.make_graph(
+        nodes,
+        "echo",
+        [helper.make_tensor_value_info("pictures", element, shape)],
+        [helper.make_tensor_value_info("vectors", FLOAT, shape)],
+        [onnx.numpy_helper.from_array(np.float32([gain]), "gain")],
+    )
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+    onnx.save(model, path, **saving)
+    return path
+
+
+@pytest.mark.parametrize("batch", ["N", None, 1, 4])
+@pytest.mark.parametrize("channels_first", [True, False])
+@pytest.mark.parametrize("bgr", [True, False])
+def test_layout_batch_size_and_channel_order(tmp_path, batch, channels_first, bgr):
+    shape = [batch, 3, 8, 6] if channels_first else [batch, 8, 6, 3]
+    model = steadface.load(save_graph(tmp_path / "net.onnx", shape), bgr=bgr)
+    expected = (PICTURES[..., ::-1] if bgr else PICTURES) / 127.5 - 1
+    if channels_first:
+        expected = np.moveaxis(expected, 3, 1)
+    assert (model.size, model.aligned, model.grey) == ((6, 8), True, False)
+    np.testing.assert_allclose(model.transform(PICTURES), expected.reshape(11, -1), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("value_range", "expected"),
+    [
+        ("0,255", PICTURES),
+        ("0..1", PICTURES / 255),
+        (" (-128; 127) ", PICTURES - 128.0),
+        ((0, 1), PICTURES / 255),
+        ("ImageNet", (PICTURES / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]),
+    ],
+)
+def test_value_ranges(tmp_path, value_range, expected):
+    path = save_graph(tmp_path / "net.onnx", ["N", 8, 6, 3])
+    vectors = steadface.load(path, value_range=value_range).transform(PICTURES)
+    np.testing.assert_allclose(vectors, expected.reshape(11, -1), atol=1e-4)
+
+
+def test_a_grey_network_of_bytes_gets_the_bytes(tmp_path):
+    model = steadface.load(save_graph(tmp_path / "net.onnx", ["N", 1, 8, 6], UINT8))
+    grey = PICTURES[..., 0]
+    np.testing.assert_array_equal(model.transform(grey), grey.reshape(11, -1))
+
+
+def test_a_free_size_is_112_and_shows_the_arcface_box(tmp_path):
+    canvas = np.zeros((250, 250), np.uint8)
+    canvas[51:185, 59:193] = 255
+    model = steadface.load(save_graph(tmp_path / "net.onnx", ["N", 3, "H", "W"]))
+    np.testing.assert_allclose(model.transform([canvas]), np.ones((1, 3 * 112 * 112)), atol=1e-6)
+
+
+def test_a_used_model_pickles(tmp_path):
+    model = steadface.load(save_graph(tmp_path / "net.onnx", ["N", 3, 8, 6]))
+    vectors = model.transform(PICTURES)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).transform(PICTURES), vectors)
+
+
+def test_the_fingerprint_follows_flags_and_weights_kept_in_another_file(tmp_path):
+    def fingerprint(gain, **options):
+        (tmp_path / "weights").unlink(missing_ok=True)
+        apart = {"save_as_external_data": True, "location": "weights", "size_threshold": 0}
+        path = save_graph(str(tmp_path / "net.onnx"), ["N", 3, 8, 6], gain=gain, **apart)
+        return steadface.load(path, **options)._fingerprint()
+
+    assert fingerprint(1) == fingerprint(1)
+    assert len({fingerprint(1), fingerprint(2), fingerprint(1, crop="face")}) == 3
+
+
+@pytest.mark.parametrize(
+    ("graph", "options", "cause"),
+    [
+        ({"shape": ["N", 512]}, {}, r"expected one float or uint8 input.*\['N', 512\]"),
+        ({"shape": ["N", 3, 8, 6], "last": "Softmax"}, {}, "others in its batch"),
+        ({"shape": ["N", 3, 8, 6], "last": "Log"}, {}, "NaN"),
+        ({"shape": ["N", 3, 8, 6]}, {"value_range": "255"}, "expected LOW,HIGH"),
+        ({"shape": ["N", 3, 8, 6]}, {"value_range": "1,1"}, "expected LOW,HIGH"),
+    ],
+)
+def test_refusals(tmp_path, graph, options, cause):
+    path = save_graph(tmp_path / "net.onnx", **graph)
+    with pytest.raises(InputError, match=cause):
+        steadface.load(path, **options).transform(PICTURES[:1])
+
+
+@pytest.mark.parametrize("content", [b"", b"version https://git-lfs.github.com/spec/v1\n"])
+def test_a_file_that_is_no_network_is_refused_without_noise(tmp_path, content, capfd):
+    (tmp_path / "net.onnx").write_bytes(content)
+    with pytest.raises(InputError, match=r"net\.onnx: not a usable ONNX model"):
+        steadface.load(tmp_path / "net.onnx").transform(PICTURES)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_missing_extra_gets_the_install_command(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    with pytest.raises(SteadfaceError, match=r"pip install .*\[onnx\]"):
+        steadface.load(save_graph(tmp_path / "net.onnx", ["N", 3, 8, 6])).transform(PICTURES)
