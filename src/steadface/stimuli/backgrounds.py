@@ -1,0 +1,101 @@
+"""What lies behind a head: black, white noise, or photographs, whole or phase-scrambled."""
+
+from functools import cached_property, lru_cache
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from scipy import fft
+
+from steadface.datasets.folders import list_images
+from steadface.errors import InputError, check_choice
+from steadface.images import read_image
+from steadface.storage import PathLike, digest, file_digest
+
+KINDS = ("none", "noise", "scrambled", "natural")
+
+# The samples that are installed with these packages and show no face, human or animal.
+_BUNDLED = {
+    "skimage": (
+        "data/brick.png",
+        "data/coffee.png",
+        "data/grass.png",
+        "data/gravel.png",
+        "data/motorcycle_left.png",
+        "data/rocket.jpg",
+    ),
+    "sklearn": ("datasets/images/china.jpg", "datasets/images/flower.jpg"),
+}
+_SMALLEST_CROP = 0.45  # Of a photograph's shorter side.
+_LONGEST_SIDE = 1536  # Larger photographs are reduced as they are read.
+_ORDER, _PICTURE = range(2)  # Random streams.
+
+
+class Backgrounds:
+    """An endless sequence of backgrounds, each of which depends on the seed and its index alone.
+
+    Every run of ``photographs`` indices uses each photograph once, in a new random order, so none
+    is tied to a head. A crop's place and size are continuous draws, so none comes twice.
+    """
+
+    def __init__(self, kind: str, folder: PathLike | None = None, seed: int = 0) -> None:
+        check_choice("background", kind, KINDS)
+        self.kind, self.seed = kind, seed
+        self._paths = _list_photographs(folder) if kind in ("scrambled", "natural") else []
+        self._read = lru_cache(maxsize=16)(_read_photograph)
+
+    @property
+    def photographs(self) -> int:
+        """How many photographs the pool holds; 0 for the kinds that use none."""
+        return len(self._paths)
+
+    @cached_property
+    def checksum(self) -> str:
+        return digest(self.kind, [file_digest(path) for path in self._paths])
+
+    def draw(self, index: int, size: int) -> np.ndarray:
+        """uint8 pixels of shape (size, size, 3)."""
+        if self.kind == "none":
+            return np.zeros((size, size, 3), np.uint8)
+        rng = np.random.default_rng([_PICTURE, index, self.seed])
+        if self.kind == "noise":
+            return rng.integers(256, size=(size, size, 1), dtype=np.uint8).repeat(3, axis=2)
+        run, place = divmod(index, self.photographs)
+        order = np.random.default_rng([_ORDER, run, self.seed]).permutation(self.photographs)
+        crop = _random_crop(self._read(self._paths[order[place]]), size, rng)
+        pixels = crop if self.kind == "natural" else scramble_phase(crop, rng)
+        return pixels.repeat(3 // pixels.shape[2], axis=2)
+
+
+def scramble_phase(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Keep the amplitude spectrum of (height, width, channels) pixels, and lose all their form."""
+    shape = pixels.shape[:2]
+    # The phases of real noise have the symmetry that keeps the result real.
+    shift = fft.rfft2(rng.standard_normal(shape, np.float32))
+    shift /= np.abs(shift) + 1e-20
+    shift[0, 0] = 1
+    spectrum = fft.rfft2(pixels.astype(np.float32), axes=(0, 1)) * shift[..., None]
+    return np.rint(fft.irfft2(spectrum, shape, axes=(0, 1))).clip(0, 255).astype(np.uint8)
+
+
+def _list_photographs(folder: PathLike | None) -> list[Path]:
+    if folder is None:
+        return [Path(str(files(name) / file)) for name in _BUNDLED for file in _BUNDLED[name]]
+    if not Path(folder).is_dir():
+        raise InputError(f"{folder}: no such folder of backgrounds")
+    return list_images([folder])
+
+
+def _read_photograph(path: Path) -> Image.Image:
+    picture = Image.fromarray(read_image(path))
+    picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+    return picture
+
+
+def _random_crop(photograph: Image.Image, size: int, rng: np.random.Generator) -> np.ndarray:
+    side = min(photograph.size) * rng.uniform(_SMALLEST_CROP, 1)
+    left, top = rng.random(2) * (np.array(photograph.size) - side)
+    box = (left, top, left + side, top + side)
+    crop = np.atleast_3d(photograph.resize((size, size), Image.Resampling.BILINEAR, box))
+    return crop[:, ::-1] if rng.random() < 0.5 else crop

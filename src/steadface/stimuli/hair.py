@@ -1,0 +1,109 @@
+"""Hair. Short hair is paint on a raised scalp; long hair is a sheet that hangs from the skull."""
+
+import numpy as np
+from scipy import ndimage
+
+from steadface.stimuli.geometry import grid_triangles, ramp
+from steadface.stimuli.looks import Hairstyle
+from steadface.stimuli.mesh import SKULL_CENTRE, Regions
+
+_ROWS, _COLUMNS = 26, 120
+# A place on the sheet is an angle round the skull and a *drop*: from -π/2 at the crown to 0 level
+# with the skull's centre it is an angle, and from there on a distance downwards.
+_CROWN, _LOWEST = -np.pi / 2, 1.9
+_BINS = 36, 48
+
+
+def scalp_depth(regions: Regions, style: Hairstyle | None) -> np.ndarray:
+    """How far each vertex lies inside the hairline; negative on bare skin."""
+    angle, (x, y, z) = np.abs(regions.angle), regions.points.T
+    if style is None:
+        return np.full_like(y, -1)
+    front, temple = style.hairline, style.hairline + 0.3 * style.recession
+    line = np.interp(
+        angle,
+        [0, 0.3, 0.62, 0.85, 1.05, 1.22, 1.38, 1.5, 1.75, 2.0, 2.4, np.pi],
+        [
+            front,
+            front + 0.02,
+            temple - 0.02,
+            temple - 0.2,
+            7.55,
+            7.2,
+            7.08,
+            7.4,
+            7.4,
+            7.05,
+            6.75,
+            6.68,
+        ],
+    )
+    bald_patch = np.hypot(0.9 * x, np.maximum(1.5 - 1.5 * style.recession - z, 0) * 0.8)
+    thinning = np.where(y > 7.7, bald_patch - 0.55 * style.recession**2 + 0.03, 1)
+    depth = np.minimum(y - line, thinning if style.recession > 0.5 else 1)
+    return np.minimum(depth, 0.6 - 1.6 * ramp(regions.ears, 0, 0.4))
+
+
+def scalp_lift(
+    regions: Regions, style: Hairstyle, depth: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """How far each vertex is raised along its normal: more on top, and in uneven tufts."""
+    points = regions.points
+    waves = rng.normal(0, 5 + 6 * style.curl, (3, 8)).astype(np.float32)
+    tufts = np.sin(np.einsum("vc,cw->vw", points, waves) + np.arange(8, dtype=np.float32)).mean(1)
+    on_top = 0.45 + 0.55 * ramp(points[:, 1], 7.3, 8.2)
+    swept = 1 + 0.5 * style.parting * points[:, 0] * (1 - style.curl)
+    edge = ramp(depth, -0.02, 0.1 + style.lift)
+    return edge * on_top * swept * (style.lift + (0.02 + 0.2 * style.lift) * tufts)
+
+
+def hanging_hair(
+    skin: np.ndarray, style: Hairstyle, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The points, triangles and texture coordinates of a sheet over the points ``skin``."""
+    angle = np.linspace(-np.pi, np.pi, _COLUMNS, endpoint=False)
+    locks = ndimage.gaussian_filter1d(rng.normal(size=(2, _COLUMNS)), 0.8, mode="wrap")
+    hanging = ramp(np.abs(angle), 0.92, 1.3)
+    if style.fringe:
+        brow = -0.16 + 0.1 * angle**2 + 0.12 * style.parting * angle + 0.035 * locks[0]
+    else:
+        brow = -0.62 + 0.52 * np.abs(angle - style.parting).clip(max=1.1) ** 1.3 + 0.012 * locks[0]
+    hem = brow + hanging * (style.length * (1 + 0.06 * locks[0]) - brow)
+    along = np.linspace(0, 1, _ROWS)[:, None]
+    drop = _CROWN + along * (hem - _CROWN)
+
+    body = (0.04 + 0.1 * style.curl) * (1 - (1 - hanging) * ramp(along, 0.6, 1))
+    waves = np.sin(rng.uniform(6, 10) * drop + 2 * locks[1] + 3 * np.abs(angle))
+    relief = (0.014 * locks[1] + 0.035 * style.curl * waves) * ramp(drop, _CROWN, -0.4)
+    tuck = rng.uniform(0.05, 0.3) * ramp(drop, 0.3, 1.7)
+    radius = _skull_radius(skin, drop, angle) + body + relief - tuck
+
+    rise = -np.minimum(drop, 0)
+    ring = radius * np.cos(rise)
+    height = radius * np.sin(rise) - np.maximum(drop, 0)
+    points = np.stack([ring * np.sin(angle), height, ring * np.cos(angle)], axis=2) + SKULL_CENTRE
+    across = np.abs(angle - style.parting) + 0.04 * style.curl * waves
+    uv = np.stack([across, 0.4 * drop], axis=2)
+    return points.reshape(-1, 3), grid_triangles(_ROWS, _COLUMNS), uv.reshape(-1, 2)
+
+
+def _skull_radius(skin: np.ndarray, drop: np.ndarray, angle: np.ndarray) -> np.ndarray:
+    """The radius of a smooth hood that clears the head and falls straight from its widest part."""
+
+    def to_bins(drop: np.ndarray, angle: np.ndarray) -> np.ndarray:
+        rows = (drop - _CROWN) / (_LOWEST - _CROWN) * _BINS[0]
+        return np.stack(np.broadcast_arrays(rows, (angle / (2 * np.pi) + 0.5) * _BINS[1]))
+
+    x, y, z = (skin[skin[:, 1] > 6.5] - SKULL_CENTRE).T
+    ring = np.hypot(x, z)
+    rows, columns = to_bins(np.where(y > 0, -np.arctan2(y, ring), -y), np.arctan2(x, z)).astype(int)
+    hood = np.zeros(_BINS)
+    np.maximum.at(hood, (rows, columns % _BINS[1]), np.hypot(ring, np.maximum(y, 0)))
+    hood[:2] = hood[:2].max()  # Few vertices fall in the narrow bins at the crown.
+    level = int(-_CROWN / (_LOWEST - _CROWN) * _BINS[0])
+    hood[level:] = np.maximum.accumulate(hood[level:])
+    hood = ndimage.maximum_filter(hood, 3, mode=("nearest", "wrap"))
+    hood = ndimage.gaussian_filter(hood, 1.2, mode=("nearest", "wrap"))
+    padded = np.pad(hood, ((0, 0), (1, 1)), mode="wrap")
+    row, column = to_bins(drop, angle)
+    return ndimage.map_coordinates(padded, [row - 0.5, column + 0.5], order=1, mode="nearest")

@@ -1,0 +1,109 @@
+"""The colouring and grooming of a head, drawn from its identity. Colours are linear RGB."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from steadface.stimuli.identity import Identity
+
+GAMMA = 2.2
+EQUAL_TONE = 0.33
+
+
+def linear(*srgb: float) -> np.ndarray:
+    return (np.array(srgb) / 255) ** GAMMA
+
+
+@dataclass(frozen=True)
+class Hairstyle:
+    lift: float = 0.04  # How far short hair stands off the scalp.
+    hairline: float = 7.98  # Its height above the nose.
+    recession: float = 0.0  # 1 leaves only the back and sides.
+    curl: float = 0.0
+    length: float = 0.0  # How far hair hangs below the skull's centre; 0 for short hair.
+    parting: float = 0.0  # Radians from the nose.
+    fringe: bool = False
+
+
+@dataclass(frozen=True)
+class Looks:
+    """The defaults are the one bald look of the ``shared`` albedo."""
+
+    tone: float = EQUAL_TONE
+    undertone: float = 0.0  # Below 0 is pinker, above 0 yellower.
+    hair: np.ndarray = field(default_factory=lambda: linear(58, 42, 32))
+    brows: np.ndarray = field(default_factory=lambda: linear(58, 42, 32))
+    iris: np.ndarray = field(default_factory=lambda: linear(88, 56, 34))
+    hairstyle: Hairstyle | None = None
+    brow_width: float = 0.034
+    brow_arch: float = 0.035
+    brow_height: float = 7.44
+    brow_span: tuple[float, float] = (0.1, 0.6)
+    beard: float = 0.0  # Up to about 0.5 is stubble.
+    goatee: bool = False
+    make_up: float = 0.0
+    freckles: float = 0.0
+    wrinkles: float = 0.0
+    texture_offset: tuple[float, float] = (0.0, 0.0)
+
+
+_DARK_HAIR = [(26, 23, 23), (38, 30, 27), (56, 40, 31)]
+_LIGHT_HAIR = [(84, 58, 40), (116, 86, 56), (170, 136, 88), (196, 168, 120), (138, 70, 36)]
+_DARK_IRISES = [(52, 34, 24), (74, 46, 28), (98, 62, 34)]
+_LIGHT_IRISES = [(112, 96, 52), (92, 116, 86), (90, 124, 156), (118, 134, 146)]
+
+
+def draw_looks(identity: Identity, own_tone: bool) -> Looks:
+    male, old, man = identity.male, identity.old, identity.male > 0.5
+    european = identity.ancestry[2]
+    skin, colours, brows, beard = map(identity.stream, ("skin", "colours", "brows", "beard"))
+    tone = float(np.clip(identity.ancestry @ [0.88, 0.3, 0.08] + skin.normal(0, 0.08), 0, 1))
+    undertone = identity.ancestry @ [0, 0.7, -0.4] + skin.normal(0, 0.35)
+
+    def pick(dark: list, light: list, chance_of_light: float) -> np.ndarray:
+        choices = light if colours.random() < chance_of_light else dark
+        return linear(*colours.choice(choices)) * colours.uniform(0.85, 1.15)
+
+    hair = pick(_DARK_HAIR, _LIGHT_HAIR, european)
+    grey = np.clip((old - colours.uniform(0.35, 0.75)) * 3, 0, 1) ** 2
+    return Looks(
+        tone=tone if own_tone else EQUAL_TONE,
+        undertone=undertone if own_tone else 0.0,
+        hair=hair + grey * (linear(176, 174, 170) - hair),
+        brows=0.45 * hair + 0.004 + 0.07 * grey,
+        iris=pick(_DARK_IRISES, _LIGHT_IRISES, 0.8 * european**2),
+        hairstyle=_draw_hairstyle(identity),
+        brow_width=brows.uniform(0.02, 0.032) + 0.016 * male,
+        brow_arch=brows.uniform(0.025, 0.06) - 0.02 * male,
+        brow_height=brows.uniform(7.43, 7.47) - 0.015 * male,
+        brow_span=(brows.uniform(0.06, 0.13), brows.uniform(0.56, 0.66)),
+        beard=man * beard.choice([0.1, 0.22, 0.45, 0.95], p=[0.35, 0.25, 0.2, 0.2]),
+        goatee=beard.random() < 0.25,
+        make_up=(not man) * skin.uniform(0.1, 1),
+        freckles=skin.beta(0.7, 2.2),
+        wrinkles=old * skin.uniform(0.7, 1.3),
+        texture_offset=(skin.random(), skin.random()),
+    )
+
+
+def _draw_hairstyle(identity: Identity) -> Hairstyle | None:
+    rng = identity.stream("hairstyle")
+    man = identity.male > 0.5
+    curly = rng.random() < 0.8 * identity.ancestry[0]
+    if rng.random() < (0.06 if man else 0.5 if curly else 0.85):
+        return Hairstyle(
+            lift=0.01,
+            length=rng.uniform(0.6, 1.0 if man else 1.65),
+            parting=rng.choice([-1, 0, 1]) * rng.uniform(0.2, 0.45),
+            fringe=rng.random() < 0.3,
+            curl=rng.uniform(0.5, 0.9) if curly else rng.uniform(0, 0.3),
+        )
+    if man and rng.random() < 0.08:
+        return None
+    return Hairstyle(
+        lift=rng.uniform(0.02, 0.13) if man else rng.uniform(0.1, 0.26 if curly else 0.16),
+        hairline=rng.uniform(7.88, 8.04),
+        recession=man * min(1.0, 2.2 * identity.old * rng.random() ** 2),
+        curl=1.0 if curly else rng.uniform(0, 0.3),
+        parting=rng.uniform(-0.6, 0.6),
+    )

@@ -1,0 +1,117 @@
+"""What each vertex is painted with. The columns of the result are named in ``shading``."""
+
+import numpy as np
+
+from steadface.stimuli import shading
+from steadface.stimuli.geometry import ramp
+from steadface.stimuli.looks import Looks, linear
+from steadface.stimuli.mesh import Regions
+
+_SKIN_RAMP = np.array([(236, 196, 174), (188, 136, 102), (92, 61, 47)])
+
+
+def skin_colour(tone: float, undertone: float) -> np.ndarray:
+    srgb = [np.interp(tone, [0, 0.5, 1], channel) for channel in _SKIN_RAMP.T]
+    return linear(*srgb) * (1 + undertone * np.array([-0.01, 0.035, -0.05]))
+
+
+def paint_skin(regions: Regions, looks: Looks, scalp_depth: np.ndarray) -> np.ndarray:
+    paint = _blank(len(regions.points))
+    paint[:, shading.RED : shading.RED + 3] = _complexion(regions, looks)
+    paint[:, shading.HAIR] = scalp_depth
+    paint[:, shading.BROW_OFFSET], paint[:, shading.BROW_WIDTH] = _brows(regions, looks)
+    paint[:, shading.BEARD] = _beard(regions, looks)
+
+    bare = (1 - regions.lips) * ~regions.teeth
+    nose, forehead = _blob(regions, (0, 7.0, 1.65), 0.2), _blob(regions, (0, 7.75, 1.5), 0.4)
+    cheeks = _blob(regions, (0.35, 7.0, 1.4), 0.3)
+    paint[:, shading.GLOSS] = (1 - regions.mouth) * (0.6 + 0.7 * (nose + forehead) + regions.lips)
+    paint[:, shading.FRECKLES] = looks.freckles * bare * (0.35 + nose + cheeks)
+    creases = _blob(regions, (0.15, 7.72, 1.5), (0.4, 0.16, 0.5))
+    creases += _blob(regions, (0.52, 7.22, 1.25), (0.2, 0.12, 0.3))
+    paint[:, shading.WRINKLES] = looks.wrinkles * bare * (0.12 + creases)
+
+    # The angle folds back behind the ears, which spares the texture a seam.
+    paint[:, shading.U] = np.arcsin(np.sin(regions.angle))
+    paint[:, shading.V] = regions.points[:, 1]
+    paint[:, shading.U : shading.V + 1] += looks.texture_offset
+    return paint
+
+
+def paint_hanging_hair(uv: np.ndarray, looks: Looks) -> np.ndarray:
+    paint = _blank(len(uv))
+    paint[:, shading.HAIR] = 1
+    paint[:, shading.U : shading.V + 1] = uv + looks.texture_offset
+    return paint
+
+
+def paint_eyeball(directions: np.ndarray) -> np.ndarray:
+    paint = _blank(len(directions))
+    paint[:, shading.EYE] = 1
+    paint[:, shading.U : shading.V + 1] = directions[:, :2]
+    return paint
+
+
+def palette(looks: Looks) -> np.ndarray:
+    """What is the same all over a head, as ``shading`` reads it."""
+    curl = looks.hairstyle.curl if looks.hairstyle else 0
+    return np.array([looks.hair, looks.brows, looks.iris, [curl] * 3], np.float32)
+
+
+def _blank(vertices: int) -> np.ndarray:
+    return np.zeros((vertices, shading.PAINT_COLUMNS), np.float32)
+
+
+def _blob(regions: Regions, centre: tuple, radius: float | tuple) -> np.ndarray:
+    """A soft spot on both sides of the face."""
+    x, y, z = regions.points.T
+    wide, tall, deep = np.broadcast_to(radius, 3).tolist()
+    across, up, forward = np.abs(x) - centre[0], y - centre[1], z - centre[2]
+    squared = (across / wide) ** 2 + (up / tall) ** 2 + (forward / deep) ** 2
+    return np.exp(-np.minimum(squared, 20))
+
+
+def _complexion(regions: Regions, looks: Looks) -> np.ndarray:
+    flush = _blob(regions, (0.42, 6.95, 1.33), 0.22) * (0.7 + 0.5 * looks.make_up)
+    flush += 0.7 * _blob(regions, (0, 6.93, 1.66), 0.15) + 0.7 * regions.ears
+    lips = ramp(regions.lips, 0.15, 0.85)
+    liner = 0.016 + 0.014 * looks.make_up
+    tints = [
+        (flush, (1, 0.8, 0.8)),
+        (_blob(regions, (0.28, 7.26, 1.35), (0.2, 0.13, 0.3)), (0.76, 0.7, 0.73)),
+        (regions.eyelids * looks.make_up, (0.75, 0.68, 0.72)),
+        (lips, (0.8, 0.52, 0.58)),
+        (lips * looks.make_up**2, (0.92, 0.5, 0.56)),
+        (ramp(regions.to_upper_lashes, liner + 0.008, 0.4 * liner), (0.08, 0.09, 0.1)),
+        (ramp(regions.to_lower_lashes, liner, 0) * (0.5 + 0.4 * looks.make_up), (0.4, 0.33, 0.35)),
+        (regions.mouth, (0.4, 0.13, 0.16)),
+    ]
+    colour = np.repeat(skin_colour(looks.tone, looks.undertone)[:, None], len(lips), axis=1)
+    for amount, tint in tints:
+        colour *= 1 + (np.array(tint)[:, None] - 1) * amount
+    forward = ramp(regions.points[regions.teeth, 2], 1.0, 1.48)
+    colour[:, regions.teeth] = linear(236, 228, 210)[:, None] * forward
+    return colour.T
+
+
+def _brows(regions: Regions, looks: Looks) -> tuple[np.ndarray, np.ndarray]:
+    """Each vertex's height above the brow's middle line, and the brow's half-width there."""
+    inner, outer = looks.brow_span
+    along = (np.abs(regions.angle) - inner) / (outer - inner)
+    arch = np.sin(np.pi * along.clip(0, 1) ** 1.35) - 0.6 * along.clip(0, 1) ** 3
+    offset = regions.points[:, 1] - looks.brow_height - looks.brow_arch * arch
+    taper = np.interp(along, [-0.15, 0, 0.12, 0.6, 1, 1.2], [-0.6, 0.4, 1, 0.9, 0.25, -0.6])
+    return offset, looks.brow_width * taper
+
+
+def _beard(regions: Regions, looks: Looks) -> np.ndarray:
+    angle, y = np.abs(regions.angle), regions.points[:, 1]
+    top = np.interp(angle, [0, 0.2, 0.4, 0.7, 1.1, 1.35], [6.81, 6.81, 6.72, 6.75, 6.92, 7.2])
+    bottom = np.interp(angle, [0, 0.8, 1.4], [5.95, 6.05, 6.5])
+    reach = 0.42 if looks.goatee and looks.beard > 0.4 else 1.4
+    area = (
+        ramp(y - top, 0.04, -0.08) * ramp(y - bottom, -0.05, 0.2) * ramp(angle - reach, 0.06, -0.1)
+    )
+    area *= 1 - 0.8 * _blob(regions, (0.14, 6.48, 1.48), (0.09, 0.06, 0.2))
+    hairless = np.maximum.reduce([regions.lips, regions.ears, regions.mouth, regions.teeth])
+    return looks.beard * area * ramp(hairless, 0.4, 0)

@@ -1,0 +1,37 @@
+"""How a head is posed, framed and lit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+PIVOT = np.array([0, 7.1, 0.6])
+
+
+@dataclass(frozen=True)
+class View:
+    """Angles are in degrees, and directions are as seen in the picture."""
+
+    yaw: float = 0.0  # Positive turns the nose to the right.
+    pitch: float = 0.0  # Positive lifts the nose.
+    roll: float = 0.0  # Positive is anticlockwise.
+    x: float = 0.0  # Rightwards, as a fraction of the frame.
+    y: float = 0.0  # Downwards, as a fraction of the frame.
+    scale: float = 1.0  # At 1, crown to chin is about half of the frame.
+    light_azimuth: float = -25.0  # From the camera; positive is from the right.
+    light_elevation: float = 30.0  # Positive is from above.
+    expression: str = "neutral"
+    expression_strength: float = 1.0  # From 0, which is neutral, to 1.
+
+
+def rotation(yaw: float, pitch: float, roll: float = 0.0) -> np.ndarray:
+    """The matrix that pitches, then yaws, then rolls. x is right, y up and z towards the camera."""
+    angles = np.radians([yaw, pitch, roll])
+    (cy, cp, cr), (sy, sp, sr) = np.cos(angles), np.sin(angles)
+    pitching = np.array([[1, 0, 0], [0, cp, sp], [0, -sp, cp]])
+    yawing = np.array([[cy, 0, sy], [0, 1, 0], [-sy, 0, cy]])
+    rolling = np.array([[cr, -sr, 0], [sr, cr, 0], [0, 0, 1]])
+    return rolling @ yawing @ pitching
+
+
+def direction(azimuth: float, elevation: float) -> np.ndarray:
+    return rotation(azimuth, elevation)[:, 2]
