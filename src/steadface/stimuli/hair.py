@@ -7,7 +7,7 @@ from steadface.stimuli.geometry import grid_triangles, ramp
 from steadface.stimuli.looks import Hairstyle
 from steadface.stimuli.mesh import SKULL_CENTRE, Regions
 
-_ROWS, _COLUMNS = 26, 120
+_ROWS, _COLUMNS = 22, 120
 # A place on the sheet is an angle round the skull and a *drop*: from -π/2 at the crown to 0 level
 # with the skull's centre it is an angle, and from there on a distance downwards.
 _CROWN, _LOWEST = -np.pi / 2, 1.9
@@ -16,7 +16,7 @@ _BINS = 36, 48
 
 def scalp_depth(regions: Regions, style: Hairstyle | None) -> np.ndarray:
     """How far each vertex lies inside the hairline; negative on bare skin."""
-    angle, (x, y, z) = np.abs(regions.angle), regions.points.T
+    angle, (_, y, z) = np.abs(regions.angle), regions.points.T
     if style is None:
         return np.full_like(y, -1)
     front, temple = style.hairline, style.hairline + 0.3 * style.recession
@@ -38,9 +38,9 @@ def scalp_depth(regions: Regions, style: Hairstyle | None) -> np.ndarray:
             6.68,
         ],
     )
-    bald_patch = np.hypot(0.9 * x, np.maximum(1.5 - 1.5 * style.recession - z, 0) * 0.8)
-    thinning = np.where(y > 7.7, bald_patch - 0.55 * style.recession**2 + 0.03, 1)
-    depth = np.minimum(y - line, thinning if style.recession > 0.5 else 1)
+    depth = y - line
+    if style.recession > 0.5:
+        depth = np.minimum(depth, 0.4 * (8.25 - 0.4 * style.recession - 0.25 * z.clip(min=0) - y))
     return np.minimum(depth, 0.6 - 1.6 * ramp(regions.ears, 0, 0.4))
 
 
@@ -65,14 +65,15 @@ def hanging_hair(
     locks = ndimage.gaussian_filter1d(rng.normal(size=(2, _COLUMNS)), 0.8, mode="wrap")
     hanging = ramp(np.abs(angle), 0.92, 1.3)
     if style.fringe:
-        brow = -0.16 + 0.1 * angle**2 + 0.12 * style.parting * angle + 0.035 * locks[0]
+        brow = -0.16 + 0.1 * angle**2 + 0.12 * style.parting * angle + 0.02 * locks[0]
     else:
         brow = -0.62 + 0.52 * np.abs(angle - style.parting).clip(max=1.1) ** 1.3 + 0.012 * locks[0]
     hem = brow + hanging * (style.length * (1 + 0.06 * locks[0]) - brow)
+    hem += rng.uniform(-1, 1, _COLUMNS) * (0.012 + 0.05 * hanging + 0.015 * style.fringe)
     along = np.linspace(0, 1, _ROWS)[:, None]
     drop = _CROWN + along * (hem - _CROWN)
 
-    body = (0.04 + 0.1 * style.curl) * (1 - (1 - hanging) * ramp(along, 0.6, 1))
+    body = (0.03 + 0.1 * style.curl) * (1 - (1 - hanging) * ramp(along, 0.6, 1))
     waves = np.sin(rng.uniform(6, 10) * drop + 2 * locks[1] + 3 * np.abs(angle))
     relief = (0.014 * locks[1] + 0.035 * style.curl * waves) * ramp(drop, _CROWN, -0.4)
     tuck = rng.uniform(0.05, 0.3) * ramp(drop, 0.3, 1.7)

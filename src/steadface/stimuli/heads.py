@@ -61,6 +61,7 @@ class Head:
         mesh, style, rng = base_mesh(), looks.hairstyle, identity.stream("locks")
         cage = shape_cage(identity)
         skin = mesh.refine @ cage
+        skin[mesh.regions.teeth, 1] -= 0.03  # Or the upper teeth hide even in a laugh.
         depth = hair.scalp_depth(mesh.regions, style)
         if style:
             lift = hair.scalp_lift(mesh.regions, style, depth, rng)
@@ -97,7 +98,10 @@ class Head:
         for action, weight in _ACTIONS[expression].items():
             points[: mesh.refine.shape[0]] += mesh.refine @ mesh.actions[action] * (weight / 1000)
         normals = vertex_normals(points, self.triangles)
-        return Surface(points, normals, ambient_visibility(points, normals, self.occluders))
+        ambient = ambient_visibility(points, normals, self.occluders)
+        teeth = np.flatnonzero(mesh.regions.teeth)
+        ambient[teeth] = np.sqrt(ambient[teeth]) * 3  # Stands in for light bounced off the lips.
+        return Surface(points, normals, ambient)
 
 
 def make_head(identity: int, albedo: str = "equal", seed: int = 0) -> Head:

@@ -18,7 +18,7 @@ def linear(*srgb: float) -> np.ndarray:
 class Hairstyle:
     lift: float = 0.04  # How far short hair stands off the scalp.
     hairline: float = 7.98  # Its height above the nose.
-    recession: float = 0.0  # 1 leaves only the back and sides.
+    recession: float = 0.0  # Of the temples; above 0.5 only the back and sides are left.
     curl: float = 0.0
     length: float = 0.0  # How far hair hangs below the skull's centre; 0 for short hair.
     parting: float = 0.0  # Radians from the nose.
@@ -37,8 +37,8 @@ class Looks:
     hairstyle: Hairstyle | None = None
     brow_width: float = 0.034
     brow_arch: float = 0.035
-    brow_height: float = 7.44
-    brow_span: tuple[float, float] = (0.1, 0.6)
+    brow_height: float = 7.45
+    brow_span: tuple[float, float] = (0.13, 0.6)
     beard: float = 0.0  # Up to about 0.5 is stubble.
     goatee: bool = False
     make_up: float = 0.0
@@ -64,7 +64,7 @@ def draw_looks(identity: Identity, own_tone: bool) -> Looks:
         choices = light if colours.random() < chance_of_light else dark
         return linear(*colours.choice(choices)) * colours.uniform(0.85, 1.15)
 
-    hair = pick(_DARK_HAIR, _LIGHT_HAIR, european)
+    hair = pick(_DARK_HAIR, _LIGHT_HAIR, european**2)
     grey = np.clip((old - colours.uniform(0.35, 0.75)) * 3, 0, 1) ** 2
     return Looks(
         tone=tone if own_tone else EQUAL_TONE,
@@ -75,9 +75,9 @@ def draw_looks(identity: Identity, own_tone: bool) -> Looks:
         hairstyle=_draw_hairstyle(identity),
         brow_width=brows.uniform(0.02, 0.032) + 0.016 * male,
         brow_arch=brows.uniform(0.025, 0.06) - 0.02 * male,
-        brow_height=brows.uniform(7.43, 7.47) - 0.015 * male,
-        brow_span=(brows.uniform(0.06, 0.13), brows.uniform(0.56, 0.66)),
-        beard=man * beard.choice([0.1, 0.22, 0.45, 0.95], p=[0.35, 0.25, 0.2, 0.2]),
+        brow_height=brows.uniform(7.44, 7.48) - 0.01 * male,
+        brow_span=(brows.uniform(0.1, 0.17), brows.uniform(0.56, 0.66)),
+        beard=man * beard.choice([0.1, 0.25, 0.5, 0.92], p=[0.35, 0.25, 0.2, 0.2]),
         goatee=beard.random() < 0.25,
         make_up=(not man) * skin.uniform(0.1, 1),
         freckles=skin.beta(0.7, 2.2),
@@ -95,7 +95,7 @@ def _draw_hairstyle(identity: Identity) -> Hairstyle | None:
             lift=0.01,
             length=rng.uniform(0.6, 1.0 if man else 1.65),
             parting=rng.choice([-1, 0, 1]) * rng.uniform(0.2, 0.45),
-            fringe=rng.random() < 0.3,
+            fringe=rng.random() < 0.25,
             curl=rng.uniform(0.5, 0.9) if curly else rng.uniform(0, 0.3),
         )
     if man and rng.random() < 0.08:

@@ -33,7 +33,8 @@ def paint_skin(regions: Regions, looks: Looks, scalp_depth: np.ndarray) -> np.nd
 
     # The angle folds back behind the ears, which spares the texture a seam.
     paint[:, shading.U] = np.arcsin(np.sin(regions.angle))
-    paint[:, shading.V] = regions.points[:, 1]
+    _, y, z = regions.points.T
+    paint[:, shading.V] = y + ramp(y, 6.5, 6.2) * (z - 1.5)  # Under the chin, height stands still.
     paint[:, shading.U : shading.V + 1] += looks.texture_offset
     return paint
 
@@ -52,10 +53,10 @@ def paint_eyeball(directions: np.ndarray) -> np.ndarray:
     return paint
 
 
-def palette(looks: Looks) -> np.ndarray:
+def palette(looks: Looks) -> shading.Palette:
     """What is the same all over a head, as ``shading`` reads it."""
-    curl = looks.hairstyle.curl if looks.hairstyle else 0
-    return np.array([looks.hair, looks.brows, looks.iris, [curl] * 3], np.float32)
+    hair, brows, iris = (tuple(colour.tolist()) for colour in (looks.hair, looks.brows, looks.iris))
+    return hair, brows, iris, looks.hairstyle.curl if looks.hairstyle else 0.0
 
 
 def _blank(vertices: int) -> np.ndarray:
@@ -107,11 +108,13 @@ def _brows(regions: Regions, looks: Looks) -> tuple[np.ndarray, np.ndarray]:
 def _beard(regions: Regions, looks: Looks) -> np.ndarray:
     angle, y = np.abs(regions.angle), regions.points[:, 1]
     top = np.interp(angle, [0, 0.2, 0.4, 0.7, 1.1, 1.35], [6.81, 6.81, 6.72, 6.75, 6.92, 7.2])
-    bottom = np.interp(angle, [0, 0.8, 1.4], [5.95, 6.05, 6.5])
-    reach = 0.42 if looks.goatee and looks.beard > 0.4 else 1.4
+    bottom = np.interp(angle, [0, 0.8, 1.4], [6.0, 6.1, 6.5])
+    goatee = looks.goatee and looks.beard > 0.4
+    reach = 0.42 if goatee else 1.4
     area = (
         ramp(y - top, 0.04, -0.08) * ramp(y - bottom, -0.05, 0.2) * ramp(angle - reach, 0.06, -0.1)
     )
+    area *= ramp(regions.points[:, 2], 1.0, 1.25) if goatee else 1
     area *= 1 - 0.8 * _blob(regions, (0.14, 6.48, 1.48), (0.09, 0.06, 0.2))
     hairless = np.maximum.reduce([regions.lips, regions.ears, regions.mouth, regions.teeth])
     return looks.beard * area * ramp(hairless, 0.4, 0)

@@ -48,10 +48,12 @@ def render_head(head: Head, view: View, size: int) -> Rendering:
     lamp_frame = rotation(view.light_azimuth, view.light_elevation).T @ pose
     lit = lamp_visibility(points, normals, head.occluders, lamp_frame)
     lamp, camera = lamp_frame[2], pose[2]
-    halfway = (lamp + camera) / max(float(np.linalg.norm(lamp + camera)), 1e-6)
-    directions = np.array([lamp, camera, halfway], np.float32)
-    mesh = (screen, head.triangles, normals, ambient, lit)
-    rgba = shade(nearest, *mesh, head.paint, head.palette, detail_tile(), directions, samples)
+    # The cornea bulges, so its glint lies nearer to the pupil than a sphere's would.
+    ways = np.array([lamp, camera, lamp + camera, lamp + 3 * camera])
+    ways /= np.linalg.norm(ways, axis=1, keepdims=True) + 1e-9
+    directions = tuple(map(tuple, ways.tolist()))
+    mesh = (screen, head.paint, normals, ambient, lit)
+    rgba = shade(nearest, samples, head.triangles, mesh, head.palette, detail_tile(), directions)
     return Rendering(rgba, (screen[head.landmark_vertices, :2] + 0.5) / samples - 0.5)
 
 

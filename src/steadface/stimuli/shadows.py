@@ -7,15 +7,16 @@ from steadface.stimuli.raster import rasterise, transform
 from steadface.stimuli.view import PIVOT, direction, rotation
 
 _REACH = 2.0  # No part of a head is farther from the pivot.
-_LAMP_MAP, _AMBIENT_MAP = 176, 64
+_LAMP_MAP, _AMBIENT_MAP = 144, 64
+_TAPS = 3
 _AMBIENT_DIRECTIONS = 24
 
 
 def lamp_visibility(
     points: np.ndarray, normals: np.ndarray, occluders: np.ndarray, frame: np.ndarray
 ) -> np.ndarray:
-    """1 in full light and 0 in shadow. The lamp lies along the last row of the rotation ``frame``."""
-    return _visibility(points, normals, occluders, frame, _LAMP_MAP, 4)
+    """1 in full light and 0 in shadow. The last row of the rotation ``frame`` faces the lamp."""
+    return _visibility(points, normals, occluders, frame, _LAMP_MAP)
 
 
 def ambient_visibility(
@@ -28,18 +29,13 @@ def ambient_visibility(
         elevation = np.degrees(np.arcsin((2 * index + 1) / _AMBIENT_DIRECTIONS - 1))
         weight = np.maximum(normals @ direction(azimuth, elevation).astype(np.float32), 0)
         frame = rotation(azimuth, elevation).T
-        seen += weight * _visibility(points, normals, occluders, frame, _AMBIENT_MAP, 2)
+        seen += weight * _visibility(points, normals, occluders, frame, _AMBIENT_MAP)
         total += weight
     return seen / np.maximum(total, np.float32(1e-6))
 
 
 def _visibility(
-    points: np.ndarray,
-    normals: np.ndarray,
-    occluders: np.ndarray,
-    frame: np.ndarray,
-    size: int,
-    taps: int,
+    points: np.ndarray, normals: np.ndarray, occluders: np.ndarray, frame: np.ndarray, size: int
 ) -> np.ndarray:
     matrix = np.eye(4, dtype=np.float32)
     matrix[:3, :3] = frame * [[1], [-1], [1]] * (size / (2 * _REACH))
@@ -47,18 +43,18 @@ def _visibility(
     screen = transform(points, matrix)
     nearness, _ = rasterise(screen, occluders, size)
     turn = (frame * [[1], [-1], [1]]).astype(np.float32, order="C")
-    return _filter_shadow_map(screen, normals, turn, nearness, taps)
+    return _filter_shadow_map(screen, normals, turn, nearness)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _filter_shadow_map(
-    screen: np.ndarray, normals: np.ndarray, turn: np.ndarray, nearness: np.ndarray, taps: int
+    screen: np.ndarray, normals: np.ndarray, turn: np.ndarray, nearness: np.ndarray
 ) -> np.ndarray:
-    """Compare each vertex with ``taps``×``taps`` texels, under a tent. Lengths are in texels."""
+    """Compare each vertex with the texels around it. Lengths are in texels."""
     lit = np.zeros(len(screen), np.float32)
-    zero, one, half = np.float32(0), np.float32(1), np.float32(taps / 2)
+    zero, one, half = np.float32(0), np.float32(1), np.float32(_TAPS / 2)
     # Looking from a little way off the surface keeps it from shadowing itself.
-    offset = np.float32(0.3 * taps)
+    offset = np.float32(0.9)
     for v in range(len(screen)):
         nx, ny, nz = normals[v, 0], normals[v, 1], normals[v, 2]
         facing = turn[2, 0] * nx + turn[2, 1] * ny + turn[2, 2] * nz
@@ -67,13 +63,15 @@ def _filter_shadow_map(
         x = screen[v, 0] + offset * (turn[0, 0] * nx + turn[0, 1] * ny + turn[0, 2] * nz)
         y = screen[v, 1] + offset * (turn[1, 0] * nx + turn[1, 1] * ny + turn[1, 2] * nz)
         z = screen[v, 2] + offset * facing + np.float32(1.2)
-        left = min(max(int(x - half + one), 0), len(nearness) - taps)
-        top = min(max(int(y - half + one), 0), len(nearness) - taps)
+        left = min(max(int(x - half + one), 0), len(nearness) - _TAPS)
+        top = min(max(int(y - half + one), 0), len(nearness) - _TAPS)
         total = zero
-        for row in range(np.uint64(top), np.uint64(top + taps)):
-            row_weight = max(half - abs(np.float32(row) - y), zero)
-            for column in range(np.uint64(left), np.uint64(left + taps)):
-                weight = row_weight * max(half - abs(np.float32(column) - x), zero)
+        for down in range(_TAPS):
+            row = np.uint64(top + down)
+            row_weight = min(max(half - abs(np.float32(row) - y), zero), one)
+            for across in range(_TAPS):
+                column = np.uint64(left + across)
+                weight = row_weight * min(max(half - abs(np.float32(column) - x), zero), one)
                 total += weight * min(max(z - nearness[row, column], zero), one)
-        lit[v] = total / half**4
+        lit[v] = total / np.float32((_TAPS - 1) ** 2)
     return lit

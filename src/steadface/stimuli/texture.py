@@ -7,7 +7,6 @@ from scipy import ndimage
 
 TILE = 256
 TEXELS_PER_UNIT = 150
-STRANDS, GRAIN, SPOTS, LINES = range(4)
 
 
 @cache
