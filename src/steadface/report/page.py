@@ -1,0 +1,29 @@
+"""Self-contained HTML pages. Templates extend ``base.html``, and all that they print is escaped."""
+
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from steadface import __version__
+from steadface.storage import PathLike, write_bytes
+
+
+def percent(fraction: float | None, digits: int = 1) -> str:
+    return "–" if fraction is None else f"{100 * fraction:.{digits}f}%"
+
+
+_ENVIRONMENT = Environment(
+    loader=PackageLoader("steadface.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_ENVIRONMENT.filters["percent"] = percent
+_ENVIRONMENT.globals["steadface_version"] = __version__
+
+
+def write_page(path: PathLike, template: str, **context: Any) -> None:
+    """Fill the ``template`` of that name in ``report/templates`` and write it to ``path``."""
+    page = _ENVIRONMENT.get_template(template).render(context)
+    write_bytes(path, page.encode(errors="backslashreplace"))

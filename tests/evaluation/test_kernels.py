@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.readout import naive_pair_kernel, naive_row_kernel, toy_pairs
+
+from steadface import InputError, settings
+from steadface.evaluation import gram
+from steadface.evaluation.kernels import Member, PairKernels, row_kernel
+
+
+@pytest.fixture(autouse=True)
+def _small_tiles(monkeypatch):
+    monkeypatch.setattr(gram, "_TILE_ROWS", 16)
+    monkeypatch.setattr(gram, "_PANEL_COLUMNS", 1500)
+
+
+def awkward_vectors(rng, rows, dimensions):
+    """Dimensions of very different sizes, some constant and some nearly always zero."""
+    vectors = rng.normal(1, 1, (rows, dimensions)) * 10.0 ** rng.integers(-4, 5, dimensions)
+    vectors[:, 3::7] = 0.3
+    vectors[:, 4::7] = rng.random((rows, dimensions))[:, 4::7] < 0.05
+    return vectors.astype(np.float32)
+
+
+def assert_matches(kernel, naive, train, test):
+    expected = len(train) * naive[np.concatenate([train, test])][:, train]
+    np.testing.assert_allclose(np.vstack(kernel), expected, rtol=1e-4, atol=1e-4)
+
+
+@given(st.integers(0, 99), st.integers(8, 50), st.integers(0, 20), st.integers(1, 2500))
+def test_row_kernel_follows_the_formula(seed, train_count, test_count, dimensions):
+    rng = np.random.default_rng(seed)
+    vectors = awkward_vectors(rng, 80, dimensions)
+    train, test, _ = np.split(rng.permutation(80), [train_count, train_count + test_count])
+    assert_matches(row_kernel(vectors, train, test), naive_row_kernel(vectors, train), train, test)
+
+
+@given(st.integers(0, 99), st.lists(st.integers(1, 600), min_size=1, max_size=3), st.booleans())
+def test_pair_kernels_and_their_products_follow_the_formula(seed, widths, centred):
+    rng = np.random.default_rng(seed)
+    members = [Member(awkward_vectors(rng, 60, width), rng.uniform(0.5, 4)) for width in widths]
+    pairs = rng.integers(60, size=(45, 2))
+    training = np.arange(45) % 3 != np.arange(3)[:, None]
+    coefficients = rng.normal(size=training.shape) * training
+    kernels = PairKernels(members, pairs, training, centred=centred)
+    products = kernels.times(coefficients)
+    for fold, mask in enumerate(training):
+        train, test = np.flatnonzero(mask), np.flatnonzero(~mask)
+        naive = naive_pair_kernel(members, pairs, train, centred)
+        assert_matches(kernels.kernel(fold), naive, train, test)
+        expected = len(train) * naive @ coefficients[fold]
+        np.testing.assert_allclose(products[fold], expected, rtol=1e-3, atol=1e-3)
+
+
+def both_kernels(vectors, pairs):
+    training = np.arange(len(pairs))[None] < 40
+    of_pairs = PairKernels([Member(vectors)], pairs, training, centred=True).kernel(0)
+    return np.vstack([*of_pairs, *row_kernel(vectors, np.arange(40), np.arange(40, 55))])
+
+
+def test_jobs_and_memory_mapping_change_no_bit(tmp_path):
+    vectors, pairs, _ = toy_pairs(50, 2100)
+    np.save(tmp_path / "vectors.npy", vectors)
+    with settings(jobs=1):
+        alone = both_kernels(vectors, pairs)
+    with settings(jobs=3):
+        together = both_kernels(np.load(tmp_path / "vectors.npy", mmap_mode="r"), pairs)
+    np.testing.assert_array_equal(alone, together)
+
+
+def test_torch_gives_the_same_kernels(use_torch):
+    vectors, pairs, _ = toy_pairs(50, 1100)
+    expected = both_kernels(vectors, pairs)
+    use_torch()
+    np.testing.assert_allclose(both_kernels(vectors, pairs), expected, atol=1e-5)
+
+
+def test_constant_vectors_give_a_kernel_of_zeros():
+    vectors, pairs, _ = toy_pairs(50, 10)
+    assert not both_kernels(np.full_like(vectors, 0.7), pairs).any()
+
+
+def test_nan_is_refused():
+    vectors, pairs, _ = toy_pairs(50, 10)
+    vectors[3, 3] = np.nan
+    with pytest.raises(InputError, match="NaN"):
+        both_kernels(vectors, pairs)
