@@ -36,6 +36,15 @@ def read_image(image: ImageLike) -> np.ndarray:
     raise InputError(f"an image is a path, a Pillow image or an array, not {type(image).__name__}")
 
 
+def is_picture(path: Path) -> bool:
+    """Whether a file starts as a picture does. Quick, since nothing is decoded."""
+    try:
+        with Image.open(path, formats=_FORMATS):
+            return True
+    except Exception:  # Decoders raise many classes at a damaged file.
+        return False
+
+
 def to_grey(pixels: np.ndarray) -> np.ndarray:
     """The 8-bit luma (ITU-R 601) of pixels from :func:`read_image`."""
     return pixels if pixels.ndim == 2 else np.asarray(Image.fromarray(pixels).convert("L"))

@@ -1,0 +1,69 @@
+"""Celebrities in Frontal-Profile: frontal against frontal (FF), or against profile (FP)."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from steadface.datasets.folders import Finder, People, entries
+from steadface.datasets.pairs import Pair, PairSet, gather_pairs, refuse_missing
+from steadface.datasets.text import bad_line, is_number, read_lines, words
+from steadface.errors import InputError
+
+PROTOCOLS = ("FP", "FF")
+FRONTAL_LIST = "Protocol/Pair_list_F.txt"
+
+
+def open_cfp(folder: Path, protocol: str) -> PairSet:
+    finder = Finder()
+
+    def inside(spelled: str) -> Path:
+        return finder.find(folder, spelled) or folder / spelled
+
+    frontal = _read_pictures(inside(FRONTAL_LIST), finder)
+    other = frontal
+    if protocol == "FP":
+        other = _read_pictures(inside("Protocol/Pair_list_P.txt"), finder)
+    splits = inside(f"Protocol/Split/{protocol}")
+    pairs = []
+    for split in entries(splits):
+        for name, same in (("same.txt", True), ("diff.txt", False)):
+            if is_number(split.name):
+                ends = _read_split(finder.find(split, name) or split / name, frontal, other)
+                pairs += [Pair(first, second, same, int(split.name)) for first, second in ends]
+    people: People = {}
+    for path in dict.fromkeys([*frontal.values(), *other.values()]):
+        people.setdefault(path.parent.parent.name, []).append(path)
+    return replace(gather_pairs(splits, "cfp", protocol, pairs, people), pick="central")
+
+
+def _read_pictures(path: Path, finder: Finder) -> dict[int, Path]:
+    pictures, missing = {}, []
+    for number, line in read_lines(path):
+        fields = words(line)
+        if len(fields) == 2 and is_number(fields[0]):
+            if found := finder.find(path.parent, fields[1]):
+                pictures[int(fields[0])] = Path(os.path.normpath(found))
+            else:
+                missing.append(fields[1])
+        elif pictures or missing:
+            raise bad_line(path, number, "a number and a picture's path", line)
+    refuse_missing(path, path.parent.parent, missing)
+    return pictures
+
+
+def _read_split(
+    path: Path, firsts: dict[int, Path], seconds: dict[int, Path]
+) -> list[tuple[Path, Path]]:
+    pairs = []
+    for number, line in read_lines(path):
+        fields = words(line)
+        if len(fields) == 2 and all(map(is_number, fields)):
+            first, second = map(int, fields)
+            if first not in firsts or second not in seconds:
+                raise bad_line(path, number, "numbers that the pair lists hold", line)
+            pairs.append((firsts[first], seconds[second]))
+        elif pairs or is_number(fields[0]):
+            raise bad_line(path, number, "two pictures' numbers", line)
+    if not pairs:
+        raise InputError(f"{path}: holds no pairs")
+    return pairs

@@ -1,0 +1,118 @@
+"""From a folder, whose layout is recognised, to its pairs."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from steadface import downloads, progress
+from steadface.datasets import cfp, lfw, pubfig, sufr
+from steadface.datasets.drawing import assign_folds, draw_pairs
+from steadface.datasets.folders import Finder, People, entries, read_people, wrappers
+from steadface.datasets.numbered import find_all_pairs, person_key, read_numbered
+from steadface.datasets.pairs import Pair, PairSet, gather_pairs
+from steadface.datasets.table import read_table
+from steadface.errors import InputError
+from steadface.storage import PathLike
+
+
+def open_pairs(
+    dataset: PathLike, protocol: str | None = None, pairs: PathLike | None = None, seed: int = 0
+) -> PairSet:
+    """The pairs of a folder, or of ``"lfw"``, the fetched copy. Every picture in them exists.
+
+    ``pairs`` names a list to use in place of the layout's own. ``seed`` draws the pairs of a
+    plain folder of people, and the folds of a list that has none.
+    """
+    chain = wrappers(dataset_folder(dataset))
+    if pairs is not None:
+        if protocol is not None:
+            raise InputError(f"{pairs}: give a pair list or a protocol, not both")
+        return _open_list(chain, Path(pairs), seed)
+    finder, folder = Finder(), chain[-1]
+
+    def find(name: str, places: list[Path]) -> Path | None:
+        return next(filter(None, (finder.find(place, name) for place in places)), None)
+
+    if found := find(cfp.FRONTAL_LIST, chain):
+        return cfp.open_cfp(found.parent.parent, _protocol(dataset, protocol, cfp.PROTOCOLS))
+    beside = [path for place in chain for path in entries(place)[:20] if path.is_dir()]
+    if found := find(sufr.SPLITS, chain + beside):
+        _protocol(dataset, protocol, ("splits",))
+        return sufr.open_sufr(chain[0], found)
+    if found := find(pubfig.LIST, chain):
+        _protocol(dataset, protocol, ("full",))
+        return pubfig.open_pubfig(_pubfig_pictures(folder), found)
+    people = read_people(folder)
+    for place in [*reversed(chain), chain[0].resolve().parent]:
+        found = find(lfw.VIEW2_LIST, [place]) or find(lfw.VIEW1_LISTS[0], [place])
+        if found and (place in chain or _is_about(found, people)):
+            return lfw.open_lfw(folder, place, people, _protocol(dataset, protocol, lfw.PROTOCOLS))
+    _protocol(dataset, protocol, ("drawn",))
+    return gather_pairs(folder, _name(chain), "drawn", draw_pairs(folder, people, seed), people)
+
+
+def dataset_folder(dataset: PathLike) -> Path:
+    """``lfw`` means the fetched copy, unless a folder of that name is at hand."""
+    if str(dataset).lower() != "lfw" or Path(dataset).is_dir():
+        return Path(dataset)
+    if not downloads.lfw_folder().is_dir():
+        raise InputError("lfw: not downloaded yet; run `steadface fetch lfw`, or name its folder")
+    return downloads.lfw_folder()
+
+
+def _name(chain: list[Path]) -> str:
+    return chain[0].resolve().name
+
+
+def _protocol(dataset: PathLike, asked: str | None, offered: tuple[str, ...]) -> str:
+    """The first that is offered is the default."""
+    for name in offered:
+        if asked is None or asked.replace(" ", "").lower() == name.lower():
+            return name
+    raise InputError(f"{dataset}: has no protocol {asked!r}; its layout has {', '.join(offered)}")
+
+
+def _pubfig_pictures(folder: Path) -> Path:
+    """A flat folder of pictures beside the list looks like the only person's folder."""
+    inner = [path for path in entries(folder) if path.is_dir()]
+    return inner[0] if len(inner) == 1 else folder
+
+
+def _is_about(pair_list: Path, people: People) -> bool:
+    """A list in the parent folder may belong to a neighbouring data set."""
+    with suppress(InputError):
+        named = {person_key(first.person) for first, _ in read_numbered(pair_list).pairs}
+        return len(named & set(map(person_key, people))) > len(named) / 2
+    return False
+
+
+def _open_list(chain: list[Path], path: Path, seed: int) -> PairSet:
+    folder, pick = chain[-1], "largest"
+    if table := read_table(path, [*chain, path.parent]):
+        pairs, has_folds = table
+        people = _people_if_consistent(folder, pairs)
+    else:
+        listed, people, pick = read_numbered(path), read_people(folder), "central"
+        folds = listed.lfw_folds()
+        pairs = find_all_pairs(listed, folds or [0] * len(listed.pairs), people, folder)
+        has_folds = folds is not None and folds[-1] > 0
+    if not has_folds:
+        pairs = assign_folds(path, pairs, people, seed)
+    _note_overlap(path, pairs)
+    return replace(gather_pairs(path, _name(chain), "custom", pairs, people), pick=pick)
+
+
+def _people_if_consistent(folder: Path, pairs: list[Pair]) -> People:
+    """Sub-folders are taken for people only if every label agrees."""
+    with suppress(InputError, KeyError):
+        people = read_people(folder)
+        person = {path: name for name, album in people.items() for path in album}
+        if all((person[pair.first] == person[pair.second]) == pair.same for pair in pairs):
+            return people
+    return {}
+
+
+def _note_overlap(path: Path, pairs: list[Pair]) -> None:
+    placed = {(picture, pair.fold) for pair in pairs for picture in pair[:2]}
+    if len(placed) > len({picture for picture, _ in placed}):
+        progress.note(f"{path}: some pictures are in several folds, which may flatter a read-out")

@@ -1,0 +1,73 @@
+"""Labeled Faces in the Wild, and its funneled and aligned copies."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from steadface.datasets.folders import Finder, People
+from steadface.datasets.numbered import (
+    NumberedList,
+    find_all_pairs,
+    person_key,
+    read_fold_people,
+    read_numbered,
+)
+from steadface.datasets.pairs import PairSet, gather_pairs
+from steadface.errors import InputError
+
+PROTOCOLS = ("view2", "view1")
+VIEW1_LISTS = ("pairsDevTrain.txt", "pairsDevTest.txt")
+VIEW2_LIST = "pairs.txt"
+
+
+def open_lfw(folder: Path, lists: Path, people: People, protocol: str) -> PairSet:
+    """``lists`` is the folder of the pair files. The labelled face is the central one."""
+    view = _view1 if protocol == "view1" else _view2
+    return replace(view(folder, lists, people), pick="central")
+
+
+def _view1(folder: Path, lists: Path, people: People) -> PairSet:
+    pairs = []
+    for fold, name in enumerate(VIEW1_LISTS):
+        listed = _read(lists, name)
+        listed.lfw_folds()  # Checks its count.
+        pairs += find_all_pairs(listed, [fold] * len(listed.pairs), people, folder)
+    pair_set = gather_pairs(listed.path, "lfw", "view1", pairs, people, test_folds=(1,))
+    reserved = _listed_people(lists, "peopleDevTest.txt", people)
+    return replace(pair_set, reserved=dict(enumerate(reserved, 1)))
+
+
+def _view2(folder: Path, lists: Path, people: People) -> PairSet:
+    listed = _read(lists, VIEW2_LIST)
+    folds = listed.lfw_folds()
+    if folds is None:
+        raise InputError(
+            f"{listed.path}: does not start with the numbers of folds and of pairs, such as "
+            "`10 300`; pass it as --pairs to have folds drawn"
+        )
+    pairs = find_all_pairs(listed, folds, people, folder)
+    return replace(
+        gather_pairs(listed.path, "lfw", "view2", pairs, people),
+        reserved=dict(enumerate(_listed_people(lists, "people.txt", people))),
+        shared_with_view1=_shared_with_view1(lists, listed),
+    )
+
+
+def _read(lists: Path, name: str) -> NumberedList:
+    return read_numbered(Finder().find(lists, name) or lists / name)
+
+
+def _listed_people(lists: Path, name: str, people: People) -> list[set[str]]:
+    """The people lists are not among the downloads, so they may be absent."""
+    path = Finder().find(lists, name)
+    folds = read_fold_people(path) if path else []
+    keys = {person: person_key(person) for person in people}
+    return [{person for person, key in keys.items() if key in fold} for fold in folds]
+
+
+def _shared_with_view1(lists: Path, view2: NumberedList) -> np.ndarray | None:
+    if not all(Finder().find(lists, name) for name in VIEW1_LISTS):
+        return None
+    seen = {frozenset(pair) for name in VIEW1_LISTS for pair in _read(lists, name).pairs}
+    return np.array([frozenset(pair) in seen for pair in view2.pairs])

@@ -1,0 +1,29 @@
+"""PubFig. It was distributed as links, so every copy has gaps."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from steadface.datasets.folders import People, list_images
+from steadface.datasets.numbered import find_pairs, index_pictures, read_numbered
+from steadface.datasets.pairs import PairSet, gather_pairs
+from steadface.errors import InputError
+from steadface.images import is_picture
+
+LIST = "pubfig_full.txt"
+
+
+def open_pubfig(folder: Path, pair_list: Path) -> PairSet:
+    """Pairs with a missing picture, or a dead link's error page in its place, are counted out."""
+    listed = read_numbered(pair_list)
+    people: People = {}
+    for path in filter(is_picture, list_images(folder)):
+        name = path.stem.rpartition("_")[0] if path.parent == folder else path.parent.name
+        people.setdefault(name, []).append(path)
+    pairs, missing = find_pairs(listed, listed.pubfig_folds(), index_pictures(people))
+    if not pairs:
+        raise InputError(
+            f"{pair_list}: none of its pairs is in {folder}; expected files such as "
+            f"{missing[0]}.jpg, or one sub-folder of numbered pictures for each person"
+        )
+    pair_set = gather_pairs(pair_list, "pubfig", "full", pairs, people)
+    return replace(pair_set, skipped=len(listed.pairs) - len(pairs))
