@@ -4,15 +4,17 @@ None of these changes a result, so they live in a context and not in the models.
 """
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from steadface.errors import InputError, check_choice
 
@@ -34,6 +36,7 @@ class Settings:
 
 
 _SETTINGS: ContextVar[Settings] = ContextVar("steadface_settings")
+_IN_WORKER: ContextVar[bool] = ContextVar("steadface_in_worker", default=False)
 
 
 def current() -> Settings:
@@ -71,11 +74,28 @@ def settings(
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
     """BLAS rounds differently with each number of threads, so we split the work ourselves."""
-    with threadpool_limits(1, user_api="blas"):
+    if _IN_WORKER.get():
+        yield
+        return
+    with _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"):
         yield
 
 
-_IN_WORKER: ContextVar[bool] = ContextVar("steadface_in_worker", default=False)
+@lru_cache(maxsize=1)
+def _thread_pools(modules_loaded: int) -> ThreadpoolController:
+    """The search for libraries is slow, and only an import can bring a new one."""
+    return ThreadpoolController()
+
+
+@contextmanager
+def as_worker() -> Iterator[None]:
+    """Mark this thread as one of many, whose pool has already limited BLAS: it starts no more."""
+    token = _IN_WORKER.set(True)
+    try:
+        with settings(jobs=1, progress=False):
+            yield
+    finally:
+        _IN_WORKER.reset(token)
 
 
 def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
@@ -84,21 +104,21 @@ def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> It
     Only a few items are in flight, so memory does not grow with their number. A call made from
     inside ``function`` runs on that thread.
     """
-    if _IN_WORKER.get():
-        yield from map(function, items)
-        return
-    jobs = current().jobs
-    quiet = replace(current(), jobs=1, progress=False)
+    jobs, device = current().jobs, current().device
 
-    def enter_worker() -> None:
-        _SETTINGS.set(quiet)
-        _IN_WORKER.set(True)
+    def work(item: Item) -> Value:
+        with as_worker(), settings(device=device):
+            return function(item)
 
-    pending: deque[Future[Value]] = deque()
-    with single_threaded_blas(), ThreadPoolExecutor(jobs, initializer=enter_worker) as pool:
+    with single_threaded_blas():
+        if jobs == 1 or _IN_WORKER.get():
+            yield from map(work, items)
+            return
+        pool = ThreadPoolExecutor(jobs)
+        pending: deque[Future[Value]] = deque()
         try:
             for item in items:
-                pending.append(pool.submit(function, item))
+                pending.append(pool.submit(work, item))
                 if len(pending) > 2 * jobs:
                     yield pending.popleft().result()
             while pending:

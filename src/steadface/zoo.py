@@ -119,7 +119,7 @@ def _from_file(path: Path, onnx: _OnnxOptions) -> Representation:
     if suffix == ".json":
         return _import(_CLASSES["ht"])(_import("cortex.ht.spec:read_spec")(path))
     if suffix == ".book":
-        return _import("signatures.book:read_book")(path, restore)
+        return _import("signatures.book_file:read_book")(path, restore)
     return _import(_CLASSES["onnx"])(str(path), value_range=onnx.value_range, bgr=onnx.bgr)
 
 

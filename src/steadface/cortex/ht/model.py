@@ -1,22 +1,34 @@
 """An HT model as a representation."""
 
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 import numpy as np
 from sklearn.base import clone
 
-from steadface.cortex.ht.cascade import Cascade
-from steadface.cortex.ht.plain import PlainBackend
-from steadface.cortex.ht.spec import Spec, map_shapes, parse_spec
+from steadface import devices
+from steadface.cortex.ht.spec import Spec, output_shape, parse_spec
+from steadface.cortex.ht.tuned.network import Network
 from steadface.crops import CropLike
 from steadface.errors import InputError
 from steadface.images import ImageLike
 from steadface.representation import Description, Representation
+from steadface.runtime import parallel_map
+from steadface.storage import digest
 
 
 class HT(Representation):
+    """Layers of random filters, each clipped, pooled and normalised (Pinto & Cox).
+
+    Parameters
+    ----------
+    spec : the model's parameters, as a :class:`Spec` or as the plain data of its JSON file.
+    crop : the box to cut from each picture; the whole of it by default.
+    layer : the layer whose output is the vector; the last by default. 0 is the normalised image.
+    """
+
     _kind = "ht"
 
     def __init__(
@@ -28,26 +40,64 @@ class HT(Representation):
 
     @property
     def size(self) -> tuple[int, int]:  # type: ignore[override]
-        return self._spec.input_size, self._spec.input_size
+        return self._active.input_size, self._active.input_size
+
+    def set_params(self, **params: Any) -> Self:
+        self.__dict__ = self.__getstate__()
+        return super().set_params(**params)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what is worked out from the parameters, which includes megabytes of weights."""
+        return {key: value for key, value in vars(self).items() if key not in _DERIVED}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
 
     @cached_property
-    def _spec(self) -> Spec:
+    def _active(self) -> Spec:
+        """The layers that run, without the labels."""
         spec = parse_spec(self.spec)
-        return Spec(
-            input_size=spec.input_size, input_norm=spec.input_norm, layers=spec.layers[: self.layer]
-        )
+        if self.layer is not None and not 0 <= self.layer <= len(spec.layers):
+            raise InputError(f"layer {self.layer}: this model has layers 0 to {len(spec.layers)}")
+        layers = spec.layers[: self.layer]
+        return Spec(input_size=spec.input_size, input_norm=spec.input_norm, layers=layers)
+
+    @cached_property
+    def _network(self) -> Network:
+        return Network(self._active)
+
+    @cached_property
+    def _gpu_network(self) -> Any:
+        from steadface.cortex.ht.gpu import TorchNetwork
+
+        return TorchNetwork(self._active, devices.torch_device())
 
     def _encode(self, image: ImageLike) -> np.ndarray:
-        return Cascade(self._spec, PlainBackend())(self._grey_input(image)[..., None])
+        return self._network(self._grey_input(image))
+
+    def _transform(self, images: Sequence[ImageLike]) -> np.ndarray:
+        if devices.torch_device() is None:
+            return super()._transform(images)
+        vectors = np.empty((len(images), np.prod(self._map_shape())), np.float32)
+        step = self._gpu_network.batch_size()
+        for start in range(0, len(images), step):
+            batch = list(parallel_map(self._grey_input, images[start : start + step]))
+            vectors[start : start + step] = self._gpu_network(batch)
+        return vectors
 
     def _map_shape(self) -> tuple[int, ...]:
-        return map_shapes(self._spec)[-1]
+        return output_shape(self._active)
 
     def _at_layer(self, layer: int) -> Representation:
-        depth = len(parse_spec(self.spec).layers)
-        if not 0 <= layer <= depth:
-            raise InputError(f"layer {layer}: this model has layers 0 to {depth}")
-        return clone(self).set_params(layer=layer)
+        model = clone(self).set_params(layer=layer)
+        model._map_shape()  # Refuses a layer that is not there.
+        return model
 
     def _describe(self) -> Description:
         return super()._describe() | {"spec": msgspec.to_builtins(parse_spec(self.spec))}
+
+    def _fingerprint(self) -> str:
+        return digest(self._kind, self._active, self.crop)
+
+
+_DERIVED = ("_active", "_network", "_gpu_network")

@@ -25,7 +25,7 @@ class _Part(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Filter(_Part, frozen=True):
-    n_filters: Annotated[int, Meta(ge=1, le=1024)]
+    n_filters: Annotated[int, Meta(ge=2, le=1024)]
     size: Annotated[int, Meta(ge=2, le=15)]  # A lone weight would be centred to zero.
     seed: Annotated[int, Meta(ge=0, lt=1 << 32)]
 
@@ -86,12 +86,21 @@ def parse_spec(content: Any) -> Spec:
 
 
 def read_spec(path: PathLike) -> Spec:
+    fields = read_fields(path)
+    try:
+        return parse_spec(fields)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def read_fields(path: PathLike) -> Any:
+    """The JSON of a spec, or of a search space, as plain data."""
     with Path(path).open("rb") as file:
         content = file.read(MAX_FILE_BYTES + 1)
     try:
         if len(content) > MAX_FILE_BYTES:
             raise InputError(f"over the limit of {MAX_FILE_BYTES:,} bytes for a spec")
-        return parse_spec(json.loads(content, object_hook=_tidy, parse_constant=_unbounded))
+        return json.loads(content, object_hook=_tidy, parse_constant=_unbounded)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (ValueError, RecursionError) as error:
