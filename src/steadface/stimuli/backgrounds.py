@@ -29,7 +29,7 @@ _BUNDLED = {
 }
 _SMALLEST_CROP = 0.45  # Of a photograph's shorter side.
 _LONGEST_SIDE = 1536  # Larger photographs are reduced as they are read.
-_ORDER, _PICTURE = range(2)  # Random streams.
+_ORDER, _PICTURE = 7001, 7002  # Random streams, apart from those that callers count from 0.
 
 
 class Backgrounds:

@@ -28,47 +28,28 @@ def rasterise(screen: np.ndarray, triangles: np.ndarray, size: int) -> tuple:
     """
     nearness = np.zeros((size, size), np.float32)
     nearest = np.full((size, size), NOTHING, np.int32)
-
-    # Triangles cover a sample or two, so branches would be mispredicted. Arithmetic replaces them.
-    queue = np.empty((len(triangles), 5), np.int32)
-    count = 0
     for index in range(len(triangles)):
-        ax, ay, bx, by, cx, cy, area = _corners(screen, triangles, index)
+        a, b, c = triangles[index, 0], triangles[index, 1], triangles[index, 2]
+        ax, bx, cx = screen[a, 0], screen[b, 0], screen[c, 0]
+        ay, by, cy = screen[a, 1], screen[b, 1], screen[c, 1]
+        area = (cx - ax) * (by - ay) - (bx - ax) * (cy - ay)
         left = max(int(np.ceil(min(ax, bx, cx))), 0)
         right = min(int(np.floor(max(ax, bx, cx))), size - 1)
         top = max(int(np.ceil(min(ay, by, cy))), 0)
         bottom = min(int(np.floor(max(ay, by, cy))), size - 1)
-        for field, value in enumerate((index, left, right, top, bottom)):
-            queue[count, field] = value
-        count += (area > 0) & (left <= right) & (top <= bottom)
-
-    for place in range(count):
-        index, left, right = queue[place, 0], queue[place, 1], queue[place, 2]
-        ax, ay, bx, by, cx, cy, area = _corners(screen, triangles, index)
-        az = screen[triangles[index, 0], 2] / area
-        bz = screen[triangles[index, 1], 2] / area
-        cz = screen[triangles[index, 2], 2] / area
-        column, row = left, queue[place, 3]
-        while row <= queue[place, 4]:
-            x, y = np.float32(column), np.float32(row)
-            # Neighbours get exactly opposite values for their shared edge, so no crack opens.
-            wa = (cx - x) * (by - y) - (bx - x) * (cy - y)
-            wb = (ax - x) * (cy - y) - (cx - x) * (ay - y)
-            wc = (bx - x) * (ay - y) - (ax - x) * (by - y)
-            z = (wa * az + wb * bz + wc * cz) * np.float32(min(wa, wb, wc) >= 0)
-            sample = np.uint64(row), np.uint64(column)
-            nearest[sample] ^= (nearest[sample] ^ index) & -int(z > nearness[sample])
-            nearness[sample] = max(z, nearness[sample])
-            wraps = column == right
-            row += wraps
-            column += 1 - wraps * (right - left + 1)
+        if (area <= 0) | (left > right) | (top > bottom):
+            continue
+        az, bz, cz = screen[a, 2] / area, screen[b, 2] / area, screen[c, 2] / area
+        for row in range(np.uint64(top), np.uint64(bottom + 1)):
+            y = np.float32(row)
+            for column in range(np.uint64(left), np.uint64(right + 1)):
+                x = np.float32(column)
+                # Neighbours get exactly opposite values for their shared edge: no cracks.
+                wa = (cx - x) * (by - y) - (bx - x) * (cy - y)
+                wb = (ax - x) * (cy - y) - (cx - x) * (ay - y)
+                wc = (bx - x) * (ay - y) - (ax - x) * (by - y)
+                z = wa * az + wb * bz + wc * cz
+                if (min(wa, wb, wc) >= 0) & (z > nearness[row, column]):
+                    nearness[row, column] = z
+                    nearest[row, column] = index
     return nearness, nearest
-
-
-@njit(forceinline=True)
-def _corners(screen: np.ndarray, triangles: np.ndarray, index: int) -> tuple[float, ...]:
-    """The x and y of each corner, then twice the area, which is negative if it faces away."""
-    a, b, c = triangles[index, 0], triangles[index, 1], triangles[index, 2]
-    ax, bx, cx = screen[a, 0], screen[b, 0], screen[c, 0]
-    ay, by, cy = screen[a, 1], screen[b, 1], screen[c, 1]
-    return ax, ay, bx, by, cx, cy, (cx - ax) * (by - ay) - (bx - ax) * (cy - ay)

@@ -14,8 +14,9 @@ from steadface.stimuli.texture import TEXELS_PER_UNIT, TILE
 RED, GREEN, BLUE, GLOSS, HAIR, BROW_OFFSET, BROW_WIDTH = range(7)
 BEARD, FRECKLES, WRINKLES, U, V, EYE = range(7, 13)
 PAINT_COLUMNS = 13
-# The table's other rows. The last four are the channels of the detail tile.
-_NX, _NY, _NZ, _SKY, _LAMP, _STRANDS, _GRAIN, _SPOTS, _LINES, _ROWS = range(13, 23)
+# The table's other rows: lighting, the detail tile's channels, and the resulting colour.
+_NX, _NY, _NZ, _SKY, _LAMP, _STRANDS, _GRAIN, _SPOTS, _LINES, _RESULT = range(13, 23)
+_ROWS = _RESULT + 3
 _BATCH = 128
 
 _KEY, _AMBIENT, _FILL = 0.78, 0.25, 0.1
@@ -88,7 +89,7 @@ def _cosine(table: np.ndarray, i: int, way: Triple) -> float:
 
 @_inlined
 def _colour(table: np.ndarray, palette: Palette, directions: tuple[Triple, ...]) -> None:
-    """Replace the table's painted colours by the light that leaves for the camera."""
+    """The light that leaves for the camera. Writing it over the paint would stop vectorising."""
     to_lamp, to_camera, skin_mirror, eye_mirror = directions
     for i in range(_BATCH):
         lamp, is_eye = table[_LAMP, i], table[EYE, i]
@@ -101,7 +102,7 @@ def _colour(table: np.ndarray, palette: Palette, directions: tuple[Triple, ...])
         facing = _cosine(table, i, to_lamp)
         for channel in range(3):
             diffuse = _KEY * lamp * max(facing + _WRAP[channel], 0.0) / (1 + _WRAP[channel])
-            table[RED + channel, i] = _unit(colour[channel] * (surround + diffuse) + shine)
+            table[_RESULT + channel, i] = _unit(colour[channel] * (surround + diffuse) + shine)
 
 
 @_inlined
@@ -175,7 +176,7 @@ def shade(
             for i in range(min(_BATCH, count - start)):
                 pixel = covered[start + i, 2]
                 for channel in range(3):
-                    sums[pixel, channel] += table[RED + channel, i]
+                    sums[pixel, channel] += table[_RESULT + channel, i]
                 sums[pixel, 3] += 1
         for pixel in range(size):
             if sums[pixel, 3]:

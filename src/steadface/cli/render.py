@@ -1,0 +1,108 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from steadface.cli._options import Jobs, Json, Seed
+from steadface.cli._output import print_json
+
+
+def _values(meaning: str) -> Any:
+    return typer.Option(metavar="VALUES", help=meaning)
+
+
+def command(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where pictures and manifest.csv go.")],
+    identities: Annotated[
+        str, typer.Option(metavar="N|LIST", help="How many heads, or which: 3,17 or 10:19.")
+    ] = "8",
+    count: Annotated[int, typer.Option(help="Pictures of each head in each combination.")] = 1,
+    level: Annotated[
+        int, typer.Option(help="Variation, 0 to 6, in those of yaw, pitch, x, y, scale not given.")
+    ] = 0,
+    yaw: Annotated[str | None, _values("Degrees to the right.")] = None,
+    pitch: Annotated[str | None, _values("Degrees upwards.")] = None,
+    roll: Annotated[str | None, _values("Degrees anticlockwise.")] = None,
+    x: Annotated[str | None, _values("Shift to the right, as a fraction of the frame.")] = None,
+    y: Annotated[str | None, _values("Shift downwards, as a fraction of the frame.")] = None,
+    scale: Annotated[str | None, _values("At 1, crown to chin is about half the frame.")] = None,
+    light_azimuth: Annotated[str | None, _values("Degrees to the right.  [default: -25]")] = None,
+    light_elevation: Annotated[str | None, _values("Degrees above.  [default: 30]")] = None,
+    expression: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAMES",
+            help="Any of neutral, smile, laugh, surprise, anger, sadness, disgust, fear, pucker "
+            "and blink; or all.",
+        ),
+    ] = None,
+    expression_strength: Annotated[str | None, _values("0 to 1.  [default: 1]")] = None,
+    albedo: Annotated[
+        str,
+        typer.Option(
+            metavar="own|equal|shared",
+            help="Each head's own skin colour; one skin colour; or all bald and painted alike.",
+        ),
+    ] = "equal",
+    size: Annotated[int, typer.Option(help="Width and height in pixels.")] = 200,
+    grey: Annotated[bool, typer.Option("--grey", "--gray", help="Write grey pictures.")] = False,
+    background: Annotated[
+        str | None,
+        typer.Option(
+            metavar="KIND",
+            help="none (black), noise, scrambled, natural, transparent, or a grey level 0 to 255.  "
+            "[default: none, or natural with --backgrounds]",
+        ),
+    ] = None,
+    backgrounds: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Photographs in place of the bundled ones.")
+    ] = None,
+    luminance: Annotated[
+        float | None, typer.Option(help="Give each head this mean grey level, such as 128.")
+    ] = None,
+    contrast: Annotated[
+        float | None, typer.Option(help="Give each head this standard deviation, such as 40.")
+    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    json: Json = False,
+) -> None:
+    """Render synthetic heads, with each picture's parameters and landmarks in manifest.csv.
+
+    VALUES is a number (30), a list (-30,0,30), steps (-90:90:15), or a range to draw from
+    (-30:30). Every head is drawn in every combination of the listed values.
+    """
+    from steadface.api.render import render
+
+    result = render(
+        out,
+        identities=identities,
+        count=count,
+        level=level,
+        yaw=yaw,
+        pitch=pitch,
+        roll=roll,
+        x=x,
+        y=y,
+        scale=scale,
+        light_azimuth=light_azimuth,
+        light_elevation=light_elevation,
+        expression=expression,
+        expression_strength=expression_strength,
+        albedo=albedo,
+        size=size,
+        grey=grey,
+        background=background,
+        backgrounds=backgrounds,
+        luminance=luminance,
+        contrast=contrast,
+        seed=seed,
+        jobs=jobs,
+        progress=True,
+    )
+    if json:
+        print_json(result)
+        return
+    print(f"Rendered {result.images:,} pictures, listed in {result.manifest}")
+    if 0 < result.photographs < result.images:
+        print(f"The pool holds {result.photographs:,} photographs, so they recur in other crops.")

@@ -1,0 +1,134 @@
+"""From parameters given as values, lists and ranges to the view of each picture."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from steadface.errors import InputError, check_choice
+from steadface.stimuli.heads import EXPRESSIONS
+from steadface.stimuli.variation import LEVELS, draw_view
+from steadface.stimuli.view import View
+
+Numbers = float | str | Iterable[float]
+
+MAX_PICTURES = 200_000
+_MAX_IDENTITY = 999_999_999
+_LIMITS = {
+    **dict.fromkeys(("yaw", "pitch", "roll", "light_azimuth", "light_elevation"), (-360, 360)),
+    "x": (-1, 1),
+    "y": (-1, 1),
+    "scale": (0.05, 8),
+    "expression_strength": (0, 1),
+}
+_VIEW_STREAM = 7003
+
+
+class Span(NamedTuple):
+    """A range to draw from uniformly."""
+
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Each identity in each combination of the listed values, ``count`` times."""
+
+    identities: list[int]
+    parameters: Mapping[str, list[Any]]  # A field of View to its values, which may be spans.
+    level: int
+    count: int
+    seed: int
+
+    def __post_init__(self) -> None:
+        check_choice("level", self.level, LEVELS)
+        if self.count < 1:
+            raise InputError(f"count must be 1 or more, not {self.count}")
+        if self.pictures > MAX_PICTURES:
+            raise InputError(f"{self.pictures:,} pictures is over the limit of {MAX_PICTURES:,}")
+
+    @property
+    def pictures(self) -> int:
+        return len(self.identities) * math.prod(map(len, self.parameters.values())) * self.count
+
+    def __iter__(self) -> Iterator[tuple[int, int, View]]:
+        """The identity, the picture's number within it, and the view."""
+        for identity in self.identities:
+            combinations = product(*self.parameters.values(), range(self.count))
+            for number, (*values, _) in enumerate(combinations):
+                rng = np.random.default_rng([_VIEW_STREAM, identity, number, self.seed])
+                view = draw_view(self.level, rng)
+                chosen = {
+                    name: rng.uniform(*value) if isinstance(value, Span) else value
+                    for name, value in zip(self.parameters, values, strict=True)
+                }
+                yield identity, number, replace(view, **chosen)
+
+
+def read_parameter(name: str, given: Numbers | Iterable[str]) -> list[Any]:
+    """The values of the field ``name`` of a view."""
+    if name == "expression":
+        names = [word.lower() for word in _words(name, given)]
+        for expression in names:
+            check_choice(name, expression, (*EXPRESSIONS, "all"))
+        return list(EXPRESSIONS) if "all" in names else names
+    return _read_numbers(name, given, *_LIMITS[name])
+
+
+def read_identities(given: Numbers) -> list[int]:
+    """One number is how many heads; a list or a range names them."""
+    words = _words("identities", given)
+    stepped = [f"{word}:1" if word.count(":") == 1 else word for word in words]
+    numbers = _read_numbers("identities", stepped, 0, _MAX_IDENTITY)
+    if any(number % 1 for number in numbers):
+        raise InputError(f"identities must be whole numbers, not {given!r}")
+    if isinstance(given, str | int | float | np.number) and len(words) == 1 and ":" not in words[0]:
+        if not 1 <= numbers[0] <= MAX_PICTURES:
+            raise InputError(f"identities must be 1 to {MAX_PICTURES:,} heads, not {given}")
+        return list(range(int(numbers[0])))
+    return list(dict.fromkeys(map(int, numbers)))
+
+
+def _words(name: str, given: Any) -> list[str]:
+    many = isinstance(given, Iterable) and not isinstance(given, str)
+    text = " ".join(map(str, given)) if many else str(given)
+    text = re.sub(r"\s*(:|\.\.)\s*", ":", text.replace("−", "-").replace("°", ""))
+    words = re.findall(r"[^\s,;]+", text)
+    if not words:
+        raise InputError(f"{name} is empty")
+    return words
+
+
+def _read_numbers(name: str, given: object, lowest: float, highest: float) -> list[Any]:
+    values: list[Any] = []
+    for word in _words(name, given):
+        try:
+            numbers = [float(part) for part in word.split(":", 2)]
+        except ValueError:
+            raise InputError(
+                f"{name}: cannot read {word!r}; give a number, a list such as 0,1, "
+                "a range LOW:HIGH, or steps FIRST:LAST:STEP"
+            ) from None
+        if not all(lowest <= number <= highest for number in numbers[:2]):
+            raise InputError(f"{name} must lie in {lowest}..{highest}, not {word}")
+        if len(numbers) == 3:
+            values += _steps(name, *numbers, room=MAX_PICTURES - len(values))
+        else:
+            values.append(Span(*sorted(numbers)) if len(numbers) == 2 else numbers[0])
+    return values
+
+
+def _steps(name: str, first: float, last: float, step: float, *, room: int) -> list[float]:
+    """Both ends are included, and the step's sign does not matter."""
+    if not 0 < abs(step) < math.inf:
+        raise InputError(f"{name}: cannot take steps of {step:g}")
+    strides = abs((last - first) / step) + 1e-9
+    if strides >= room:
+        raise InputError(f"{name}: steps of {step:g} give more than {MAX_PICTURES:,} values")
+    step = math.copysign(step, last - first)
+    return [round(first + index * step, 12) for index in range(int(strides) + 1)]
