@@ -20,9 +20,9 @@ def naive_row_kernel(rows, train):
 
 
 def naive_pair_kernel(members, pairs, train, centred):
-    """Of all pairs with all pairs. ``members`` holds (vectors, weight); ``train`` numbers pairs."""
+    """Of all pairs with all pairs. ``train`` numbers pairs."""
     total = 0
-    for vectors, weight in members:
+    for vectors, weight, _ in members:
         vectors = vectors.astype(np.float64)
         if centred:
             vectors = standardise(vectors, np.unique(pairs[train]))

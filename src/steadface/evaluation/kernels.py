@@ -19,6 +19,7 @@ from steadface.errors import InputError
 from steadface.evaluation import comparisons
 from steadface.evaluation.comparisons import COLUMNS, COMPARISONS, WIDTH
 from steadface.evaluation.gram import gram
+from steadface.representation import Representation
 from steadface.runtime import parallel_map
 
 # A smaller deviation has no reciprocal that float32 can work with, and counts as zero.
@@ -35,6 +36,7 @@ class Member(NamedTuple):
 
     vectors: np.ndarray
     weight: float = 1.0
+    model: Representation = Representation()  # For its own similarity; this one's is the cosine.
 
 
 def row_kernel(vectors: np.ndarray, train: np.ndarray, test: np.ndarray) -> Kernel:
@@ -85,7 +87,7 @@ class PairKernels:
         self._strips: list[_Strip] = []
         fit = partial(_fit_strip, [self.pairs[mask] for mask in training], centred)
         total_weight = np.zeros((len(training), 1))
-        for vectors, weight in members:
+        for vectors, weight, _ in members:
             sources = [vectors[:, at : at + WIDTH] for at in range(0, vectors.shape[1], WIDTH)]
             strips = list(progress.track(parallel_map(fit, sources), "Standardising", len(sources)))
             # A standardised column adds 1 to the mean diagonal, so a trace is a count of columns.

@@ -46,3 +46,15 @@ def mean_and_error(accuracies: Sequence[float], pairs: int) -> tuple[float, floa
     if len(accuracies) == 1:
         return mean, float(np.sqrt(mean * (1 - mean) / pairs))
     return mean, float(np.std(accuracies, ddof=1) / np.sqrt(len(accuracies)))
+
+
+def smooth_threshold(scores: np.ndarray, same: np.ndarray) -> float:
+    """As :func:`best_threshold`, with each score blurred: steadier when there are few pairs."""
+    spread = np.sqrt((scores[same].var() + scores[~same].var()) / 2)
+    if spread == 0:
+        return best_threshold(scores, same)
+    width = 0.6 * spread * len(scores) ** -0.2  # Silverman's rule, for a logistic kernel.
+    candidates = np.linspace(scores.min(), scores.max(), 1000)
+    margins = (scores - candidates[:, None]) * np.where(same, 1, -1) / width
+    log_errors = np.logaddexp.reduce(-np.logaddexp(0, margins), axis=1)
+    return float(candidates[log_errors.argmin()])

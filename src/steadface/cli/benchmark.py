@@ -1,0 +1,132 @@
+"""steadface benchmark"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from steadface.cli import _learning, _options
+from steadface.cli._output import print_json, print_table
+
+if TYPE_CHECKING:
+    from steadface.evaluation.results import Benchmark
+
+
+def command(
+    dataset: Annotated[
+        str, typer.Argument(help="A folder, whose layout is recognised, or lfw once fetched.")
+    ],
+    model: Annotated[
+        list[str],
+        typer.Option("--model", metavar="MODEL", help=f"{_options.MODEL_HELP} Repeat to blend."),
+    ],
+    readout: Annotated[
+        str | None,
+        typer.Option(
+            metavar="svm|paper|cosine|own",
+            help="How a pair is judged.  [default: own for books, svm for all else]",
+        ),
+    ] = None,
+    crop: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="BOX",
+            help="whole, face, arcface, left,top,right,bottom on the 250×250 canvas, or paper for "
+            "Pinto & Cox's three. Repeat to blend.  [default: the model's own]",
+        ),
+    ] = None,
+    family: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="One for each --model. A family counts once in a blend."),
+    ] = None,
+    weight: Annotated[
+        list[float] | None,
+        typer.Option(help="One for each family, or else for each --model.  [default: equal]"),
+    ] = None,
+    pairs: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A pair list in place of the data set's.")
+    ] = None,
+    protocol: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="view2 or view1 for LFW; FF or FP for CFP."),
+    ] = None,
+    learn: Annotated[
+        bool,
+        typer.Option("--learn", help="Learn a template book in each fold, from training people."),
+    ] = False,
+    method: _learning.Method = None,
+    components: _learning.Components = None,
+    min_orbit: _learning.MinOrbit = None,
+    response: _learning.Response = None,
+    pooling: _learning.Pooling = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Save results.json, scores.csv, roc.csv and roc.png."),
+    ] = None,
+    align: _options.Align = "detect",
+    value_range: _options.ValueRange = None,
+    bgr: _options.Bgr = False,
+    seed: _options.Seed = 0,
+    jobs: _options.Jobs = None,
+    device: _options.Device = "cpu",
+    as_json: _options.Json = False,
+) -> None:
+    """Measure how well a model tells whether two photographs show one person."""
+    from steadface.api.benchmark import benchmark
+
+    result = benchmark(
+        dataset,
+        model,
+        readout=readout,
+        crop=crop,
+        family=family,
+        weight=weight,
+        pairs=pairs,
+        protocol=protocol,
+        learn=learn,
+        method=method,
+        components=components,
+        min_orbit=min_orbit,
+        response=response,
+        pooling=pooling,
+        out=out,
+        align=align,
+        value_range=value_range,
+        bgr=bgr,
+        seed=seed,
+        jobs=jobs,
+        device=device,
+        progress=True,
+    )
+    if as_json:
+        print_json(result)
+    else:
+        print_table(("Accuracy", _with_error(result.accuracy, result.sem)), _details(result))
+
+
+def _with_error(accuracy: float, sem: float) -> str:
+    return f"{accuracy:.2%} ± {100 * sem:.2f}"
+
+
+def _details(result: "Benchmark") -> list[tuple[str, str]]:
+    rows = []
+    if paper := result.published:
+        rows.append(("Published", f"{paper.accuracy:.2%} ({paper.source})"))
+    if fresh := result.without_view1:
+        score = _with_error(fresh.accuracy, fresh.sem)
+        rows.append(("Without View 1", f"{score} on the {fresh.pairs:,} pairs not in View 1"))
+    rules = f" ({result.lfw_rules})" if result.lfw_rules else ""
+    rows += [
+        ("AUC", f"{result.auc:.4f}"),
+        ("True accepts", f"{result.tar_at_1pct_far:.1%} at 1% false accepts"),
+        ("Folds", " ".join(f"{100 * fold.accuracy:.1f}" for fold in result.per_fold)),
+        ("Model", ", ".join(dict.fromkeys(member.model for member in result.members))),
+        ("Read-out", result.readout),
+        ("Protocol", f"{result.dataset}, {result.protocol}{rules}"),
+        ("Data", f"{result.pairs:,} test pairs; {result.images:,} pictures in all"),
+    ]
+    if result.no_face:
+        rows.append(("No face found", f"{result.no_face:,} of the pictures, which were used whole"))
+    if result.skipped_pairs:
+        rows.append(("Skipped", f"{result.skipped_pairs:,} pairs whose pictures are missing"))
+    return rows

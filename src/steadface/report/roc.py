@@ -1,0 +1,58 @@
+"""A pair benchmark's ROC curve, as a table and a picture, and the scores that it comes from."""
+
+from matplotlib.ticker import FuncFormatter, NullFormatter
+
+from steadface.datasets.pairs import PairSet
+from steadface.evaluation.metrics import Roc
+from steadface.evaluation.results import Benchmark
+from steadface.evaluation.verification import Verdicts
+from steadface.report import plots
+from steadface.storage import PathLike, write_csv
+
+
+def write_scores(path: PathLike, pair_set: PairSet, verdicts: Verdicts) -> None:
+    columns = verdicts.index, verdicts.scores, verdicts.correct
+    rows = (
+        {
+            "first": str(pair_set.paths[pair_set.first[pair]]),
+            "second": str(pair_set.paths[pair_set.second[pair]]),
+            "same": int(pair_set.same[pair]),
+            "fold": pair_set.fold[pair] + 1,
+            "score": score,
+            "correct": int(correct),
+        }
+        for pair, score, correct in zip(*columns, strict=True)
+    )
+    write_csv(path, rows)
+
+
+def write_curve(path: PathLike, curve: Roc) -> None:
+    points = zip(*curve, strict=True)
+    write_csv(path, ({"far": far, "tar": tar, "threshold": at} for far, tar, at in points))
+
+
+def draw_curve(path: PathLike, curve: Roc, result: Benchmark) -> None:
+    """The whole curve, and beside it the low false-accept rates, where verifiers work."""
+    names = list(dict.fromkeys(member.model for member in result.members))
+    title = names[0] if len(names) == 1 else f"A blend of {len(names)} models"
+    as_percent = FuncFormatter(lambda rate, _: f"{100 * rate:g}%")
+    with plots.figure(9, 4.6) as figure:
+        figure.suptitle(
+            f"{title} on {result.dataset} ({result.protocol}), {result.readout} read-out\n"
+            f"accuracy {result.accuracy:.1%} ± {100 * result.sem:.1f}, AUC {result.auc:.3f}",
+            wrap=True,
+        )
+        whole, low = figure.subplots(1, 2, sharey=True)
+        low.set_xscale("log")
+        for axes, least in (whole, -0.01), (low, 0.001):
+            axes.plot(curve.false_accepts, curve.true_accepts, label="Model")
+            axes.plot(result.roc.far, result.roc.far, label="Chance", **plots.REFERENCE)
+            axes.set(xlim=(least, 1), ylim=(0, 1.01), xlabel="False accepts")
+            axes.xaxis.set(major_formatter=as_percent, minor_formatter=NullFormatter())
+        point = f"{result.tar_at_1pct_far:.1%} at 1% false accepts"
+        marker = low.plot(0.01, result.tar_at_1pct_far, "o", color=plots.COLOURS[1], label=point)
+        low.legend(handles=marker)
+        whole.legend(loc="lower right")
+        whole.set_ylabel("True accepts")
+        whole.yaxis.set_major_formatter(as_percent)
+        plots.save_figure(path, figure)
