@@ -1,0 +1,111 @@
+"""HT models beside ONNX Runtime and PyTorch, and beside the limits of the machine.
+
+python benchmarks/ht.py [--specs 30]
+"""
+
+import argparse
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from statistics import geometric_mean
+
+import numpy as np
+from ht_peers import onnx_variants, torch_variants
+from skimage import data, transform
+from timing import interleaved
+
+import steadface
+from steadface import simd
+from steadface.cortex.ht.cascade import Cascade
+from steadface.cortex.ht.cost import convolutions
+from steadface.cortex.ht.model import HT
+from steadface.cortex.ht.tuned import plan
+from steadface.cortex.ht.tuned.backend import TunedBackend
+from steadface.runtime import single_threaded_blas
+from steadface.screening.space import paper_space
+
+
+def picture(side):
+    return transform.resize(data.chelsea()[:, 75:375, 1], (side, side)).astype(np.float32)
+
+
+def race(spec, rounds):
+    """Seconds for us, ONNX Runtime and PyTorch, and how far their outputs are from ours."""
+    image, model = picture(spec.input_size), HT(spec)
+    runners = [partial(model.transform, [image])]
+    ours, differences = runners[0]()[0], []
+    for variants in (onnx_variants(spec), torch_variants(spec)):
+        calls = [partial(variant, image) for variant in variants]
+        runners.append(calls[np.argmin(interleaved(calls, 1))])
+        theirs = runners[-1]()[0].transpose(1, 2, 0).ravel()
+        differences.append(np.linalg.norm(theirs - ours) / max(np.linalg.norm(ours), 1e-30))
+    assert max(differences) < 1e-2, f"outputs differ by {differences} for {spec}"
+    return interleaved(runners, rounds), max(differences)
+
+
+def show_races(title, specs, rounds):
+    times, differences = zip(*(race(spec, rounds) for spec in specs), strict=True)
+    leads = [min(peers) / ours for ours, *peers in times]
+    means = "".join(f"{1e3 * geometric_mean(column):10.2f}" for column in zip(*times, strict=True))
+    print(f"{title:16}{means}{geometric_mean(leads):8.2f}{min(leads):8.2f}{max(differences):12.0e}")
+
+
+def show_stages(spec):
+    square, block = np.ones((1024, 1024), np.float32), simd.zeros(1 << 26) + 1
+    product, read = interleaved([partial(np.matmul, square, square), block.max], 5)
+    rate = 2 * 1024**3 / product
+    print(
+        f"\nMatrix products {rate / 1e9:.0f} GFLOP/s, memory {block.nbytes / read / 1e9:.0f} GB/s"
+    )
+    print(f"{'stage':26}{'ms':>6}{'tiles':>8}{'products, ms':>14}{'direct, ms':>12}{'map, MB':>9}")
+    maps, works = picture(spec.input_size)[..., None], convolutions(spec)
+    for number, stage in enumerate(Cascade(spec, TunedBackend()).stages):
+        (seconds,) = interleaved([partial(stage, maps.copy())], 10)
+        maps = stage(maps).copy()
+        name = f"{(number + 1) // 2} " + ("filter, activate, pool" if number % 2 else "normalise")
+        limits = ""
+        if number % 2:
+            work = works[number // 2]
+            chosen = plan.choose(work)
+            done, direct = (
+                2e3 * plan.effort(work, p).products / rate for p in (chosen, plan.Plan())
+            )
+            tiles = f"{chosen.tile_down or 1}×{chosen.tile_across or 1}"
+            limits = f"{tiles:>8}{done:14.2f}{direct:12.2f}"
+        print(f"{name:26}{1e3 * seconds:6.2f}{limits:34}{maps.nbytes / 1e6:9.2f}")
+
+
+def show_two_cores(spec):
+    model, images = HT(spec), [picture(spec.input_size)] * 60
+    squares = [np.ones((2400, 2400), np.float32) for _ in range(2)]
+
+    def embed(jobs):
+        with steadface.settings(jobs=jobs):
+            model.transform(images)
+
+    def multiply(jobs):
+        with ThreadPoolExecutor(jobs) as pool:
+            list(pool.map(np.matmul, squares, squares))
+
+    times = interleaved([partial(run, jobs) for run in (embed, multiply) for jobs in (1, 2)], 3)
+    ours, products = times[0] / times[1], times[2] / times[3]
+    print(f"\nA second core: ×{ours:.2f} for us, ×{products:.2f} for two matrix products")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--specs", type=int, default=30, help="random specs of each depth")
+    count = parser.parse_args().specs
+    preset = steadface.load("ht-l3").spec
+    print(f"{'ms an image':16}{'steadface':>10}{'ONNX RT':>10}{'PyTorch':>10}", end="")
+    print(f"{'lead':>8}{'least':>8}{'difference':>12}")
+    with single_threaded_blas(), steadface.settings(jobs=1):
+        show_races("HT-L3-1st", [preset], rounds=10)
+        for depth in (2, 3) if count else ():
+            specs = [paper_space(depth).draw(0, number) for number in range(count)]
+            show_races(f"{count} random HT-L{depth}", specs, rounds=3)
+        show_stages(preset)
+        show_two_cores(preset)
+
+
+if __name__ == "__main__":
+    main()
