@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from steadface import progress
@@ -54,9 +55,9 @@ def wrappers(folder: PathLike) -> list[Path]:
     chain = [Path(folder)]
     if not chain[0].is_dir():
         raise InputError(f"{folder}: {'not a folder' if chain[0].exists() else 'no such folder'}")
-    while len(inner := _folders_with_pictures(chain[-1])) == 1:
+    while len(inner := _folders_with_pictures(chain[-1], 2)) == 1:
         own = sum(_has_suffix(path, IMAGE_SUFFIXES) for path in entries(inner[0]))
-        if len(_folders_with_pictures(inner[0])) <= own:
+        if len(_folders_with_pictures(inner[0], own + 1)) <= own:
             break  # It is the only person's folder.
         chain.append(inner[0])
     return chain
@@ -133,7 +134,7 @@ def _walk(folder: Path, suffixes: Collection[str], visited: set[Path]) -> Iterat
             yield from _walk(path, suffixes, visited)
 
 
-def _folders_with_pictures(folder: Path) -> list[Path]:
+def _folders_with_pictures(folder: Path, most: int) -> list[Path]:
     visited = {folder.resolve()}
     inner = (path for path in entries(folder) if path.is_dir() and not _leads_back(path))
-    return [path for path in inner if any(_walk(path, IMAGE_SUFFIXES, visited))]
+    return list(islice((path for path in inner if any(_walk(path, IMAGE_SUFFIXES, visited))), most))

@@ -16,12 +16,18 @@ from steadface.storage import PathLike
 
 
 def open_pairs(
-    dataset: PathLike, protocol: str | None = None, pairs: PathLike | None = None, seed: int = 0
+    dataset: PathLike,
+    protocol: str | None = None,
+    pairs: PathLike | None = None,
+    seed: int = 0,
+    *,
+    development: bool = False,
 ) -> PairSet:
     """The pairs of a folder, or of ``"lfw"``, the fetched copy. Every picture in them exists.
 
     ``pairs`` names a list to use in place of the layout's own. ``seed`` draws the pairs of a
-    plain folder of people, and the folds of a list that has none.
+    plain folder of people, and the folds of a list that has none. For ``development``, LFW
+    defaults to View 1.
     """
     chain = wrappers(dataset_folder(dataset))
     if pairs is not None:
@@ -46,7 +52,8 @@ def open_pairs(
     for place in [*reversed(chain), chain[0].resolve().parent]:
         found = find(lfw.VIEW2_LIST, [place]) or find(lfw.VIEW1_LISTS[0], [place])
         if found and (place in chain or _is_about(found, people)):
-            return lfw.open_lfw(folder, place, people, _protocol(dataset, protocol, lfw.PROTOCOLS))
+            asked = protocol or ("view1" if development else None)
+            return lfw.open_lfw(folder, place, people, _protocol(dataset, asked, lfw.PROTOCOLS))
     _protocol(dataset, protocol, ("drawn",))
     return gather_pairs(folder, _name(chain), "drawn", draw_pairs(folder, people, seed), people)
 

@@ -39,6 +39,16 @@ def align_face(pixels: np.ndarray, pick: Pick = "largest") -> Aligned | None:
     return Aligned(canvas, landmarks, faces[index].box, len(faces), index + 1)
 
 
+def parse_pick(typed: str | int) -> Pick:
+    """A user's choice of face."""
+    text = str(typed).strip().lower()
+    if text in ("largest", "central"):
+        return text
+    if text.isdecimal() and len(text) < 9 and int(text) > 0:
+        return int(text)
+    raise InputError(f"face must be largest, central or a number from 1 at the left, not {typed!r}")
+
+
 def warp_to_canvas(pixels: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     """The canvas of the face with these five landmarks. What the picture lacks is black."""
     part, into_part = geometry.surroundings(pixels, landmarks)

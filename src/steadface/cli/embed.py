@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from steadface.cli import _options as options
+from steadface.cli import _output
+
+
+def command(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Photographs or folders.")],
+    model: options.Model,
+    out: Annotated[Path, typer.Option(metavar="FILE.npz", help="The file to write.")],
+    layer: Annotated[
+        int | None, typer.Option(metavar="N", help="Read an HT or V1-like model at an inner layer.")
+    ] = None,
+    align: options.Align = "detect",
+    face: Annotated[
+        str,
+        typer.Option(
+            metavar="largest|central|N", help="Which face; N counts from the left, starting at 1."
+        ),
+    ] = "largest",
+    crop: options.Crop = None,
+    value_range: options.ValueRange = None,
+    bgr: options.Bgr = False,
+    strict: options.Strict = False,
+    jobs: options.Jobs = None,
+    device: options.Device = "cpu",
+    json: options.Json = False,
+) -> None:
+    """Write a model's vectors of photographs: the arrays `vectors`, `paths` and `shape`."""
+    from steadface.api.embed import embed
+
+    result = embed(
+        paths,
+        model=model,
+        out=out,
+        layer=layer,
+        align=align,
+        face=face,
+        crop=crop,
+        value_range=value_range,
+        bgr=bgr,
+        strict=strict,
+        jobs=jobs,
+        device=device,
+        progress=True,
+    )
+    if json:
+        _output.print_json(result)
+    else:
+        vectors = f"{result.images:,} vector{'s' * (result.images > 1)}"
+        print(f"Wrote {vectors} of {'×'.join(map(str, result.shape))} values to {result.out}")
+        _output.print_skipped(result.skipped)
