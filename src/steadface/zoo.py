@@ -93,6 +93,8 @@ class _OnnxOptions:
 
 
 def _from_text(text: str, onnx: _OnnxOptions) -> Representation:
+    if not text:
+        raise InputError("a model's name is empty; `steadface models` lists the names")
     if "+" in text and not Path(text).is_file():
         return Joined([_from_text(part.strip(), onnx) for part in text.split("+")])
     name = text.lower()
