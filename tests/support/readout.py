@@ -1,7 +1,11 @@
 """The published read-out, written out step by step in float64, and vectors to try it on."""
 
+from pathlib import Path
+
 import numpy as np
 from sklearn.svm import SVC
+
+from steadface.datasets.pairs import PairSet
 
 
 def standardise(rows, train):
@@ -51,3 +55,10 @@ def toy_pairs(count, dimensions, seed=0, noise=2.0):
         np.arange(2 * count).reshape(-1, 2),
         same,
     )
+
+
+def toy_pair_set(count, folds, same):
+    """Folds of consecutive pairs, over the vectors of :func:`toy_pairs`."""
+    paths = [Path(f"{row}.png") for row in range(2 * count)]
+    rows, fold = np.arange(0, 2 * count, 2), np.arange(count) * folds // count
+    return PairSet("toy", "toy", paths, None, rows, rows + 1, same, fold, tuple(range(folds)))

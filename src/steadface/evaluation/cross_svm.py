@@ -23,7 +23,7 @@ from steadface.runtime import parallel_map
 
 _MOST_ROUNDS = 20
 _MOST_SWEEPS = 300
-_GAIN_PER_ROUND = 30  # M is too rough to be worth solving more exactly than this.
+_GAIN_PER_ROUND = 50  # M is too rough to be worth solving more exactly than this.
 
 
 def svm_scores(

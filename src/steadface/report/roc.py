@@ -49,9 +49,9 @@ def draw_curve(path: PathLike, curve: Roc, result: Benchmark) -> None:
             axes.plot(result.roc.far, result.roc.far, label="Chance", **plots.REFERENCE)
             axes.set(xlim=(least, 1), ylim=(0, 1.01), xlabel="False accepts")
             axes.xaxis.set(major_formatter=as_percent, minor_formatter=NullFormatter())
-        point = f"{result.tar_at_1pct_far:.1%} at 1% false accepts"
-        marker = low.plot(0.01, result.tar_at_1pct_far, "o", color=plots.COLOURS[1], label=point)
-        low.legend(handles=marker)
+        point = 0.01, result.tar_at_1pct_far
+        low.plot(*point, "o", color=plots.COLOURS[1])
+        low.annotate(f"{point[1]:.1%}", point, (8, -14), textcoords="offset points")
         whole.legend(loc="lower right")
         whole.set_ylabel("True accepts")
         whole.yaxis.set_major_formatter(as_percent)
