@@ -77,7 +77,8 @@ def render(
     light_azimuth, light_elevation : degrees to the right of and above the camera; -25 and 30.
     expression : names such as ``"smile"``, or ``"all"``.
     expression_strength : from 0 (neutral) to 1, the default.
-    albedo : ``"own"`` skin colours, one ``"equal"`` colour, or bald heads with ``"shared"`` paint.
+    albedo : ``"own"`` skin colours and hairstyles, an ``"equal"`` skin colour and short hair, or
+        bald heads with ``"shared"`` paint.
     size : width and height in pixels.
     grey : write grey pictures.
     background : ``"none"`` (black), ``"noise"``, ``"scrambled"``, ``"natural"``,

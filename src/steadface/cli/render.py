@@ -41,7 +41,8 @@ def command(
         str,
         typer.Option(
             metavar="own|equal|shared",
-            help="Each head's own skin colour; one skin colour; or all bald and painted alike.",
+            help="Own skin colour and hairstyle; one skin colour and short hair; or all bald and "
+            "painted alike.",
         ),
     ] = "equal",
     size: Annotated[int, typer.Option(help="Width and height in pixels.")] = 200,

@@ -9,7 +9,7 @@ from steadface.errors import InputError, check_choice
 from steadface.stimuli import hair, paint
 from steadface.stimuli.geometry import fit_sphere, grid_triangles, vertex_normals
 from steadface.stimuli.identity import Identity, shape_cage
-from steadface.stimuli.looks import Looks, draw_looks
+from steadface.stimuli.looks import Looks, draw_looks, equalise
 from steadface.stimuli.mesh import Part, base_mesh
 from steadface.stimuli.shadows import ambient_visibility
 
@@ -107,15 +107,16 @@ class Head:
 def make_head(identity: int, albedo: str = "equal", seed: int = 0) -> Head:
     """Head number ``identity`` of the endless population that ``seed`` names.
 
-    Its shape is the same under each ``albedo``. With ``own`` it has its own skin colour; with
-    ``equal`` one skin colour, but its own hair, brows, irises and marks; and with ``shared`` every
-    head is bald and painted alike, so that only shape tells them apart.
+    Its shape is the same under each ``albedo``. With ``own`` it has its own skin colour and
+    hairstyle. With ``equal`` it has one skin colour and short hair, but its own hair colour,
+    hairline, brows, irises and marks. With ``shared`` every head is bald and painted alike.
     """
     check_choice("albedo", albedo, ALBEDOS)
     if min(identity, seed) < 0:
         raise InputError(f"identity and seed must be 0 or more, not {identity} and {seed}")
     person = Identity(identity, seed)
-    return Head(person, Looks() if albedo == "shared" else draw_looks(person, albedo == "own"))
+    looks = Looks() if albedo == "shared" else draw_looks(person)
+    return Head(person, equalise(looks) if albedo == "equal" else looks)
 
 
 def _eyeball(marker: np.ndarray) -> _Piece:

@@ -1,17 +1,14 @@
 """The colouring and grooming of a head, drawn from its identity. Colours are linear RGB."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from steadface.stimuli.identity import Identity
 
-GAMMA = 2.2
-EQUAL_TONE = 0.33
-
 
 def linear(*srgb: float) -> np.ndarray:
-    return (np.array(srgb) / 255) ** GAMMA
+    return (np.array(srgb) / 255) ** 2.2
 
 
 @dataclass(frozen=True)
@@ -29,7 +26,7 @@ class Hairstyle:
 class Looks:
     """The defaults are the one bald look of the ``shared`` albedo."""
 
-    tone: float = EQUAL_TONE
+    tone: float = 0.33
     undertone: float = 0.0  # Below 0 is pinker, above 0 yellower.
     hair: np.ndarray = field(default_factory=lambda: linear(58, 42, 32))
     brows: np.ndarray = field(default_factory=lambda: linear(58, 42, 32))
@@ -53,7 +50,7 @@ _DARK_IRISES = [(52, 34, 24), (74, 46, 28), (98, 62, 34)]
 _LIGHT_IRISES = [(112, 96, 52), (92, 116, 86), (90, 124, 156), (118, 134, 146)]
 
 
-def draw_looks(identity: Identity, own_tone: bool) -> Looks:
+def draw_looks(identity: Identity) -> Looks:
     male, old, man = identity.male, identity.old, identity.male > 0.5
     european = identity.ancestry[2]
     skin, colours, brows, beard = map(identity.stream, ("skin", "colours", "brows", "beard"))
@@ -67,8 +64,8 @@ def draw_looks(identity: Identity, own_tone: bool) -> Looks:
     hair = pick(_DARK_HAIR, _LIGHT_HAIR, european**2)
     grey = np.clip((old - colours.uniform(0.35, 0.75)) * 3, 0, 1) ** 2
     return Looks(
-        tone=tone if own_tone else EQUAL_TONE,
-        undertone=undertone if own_tone else 0.0,
+        tone=tone,
+        undertone=undertone,
         hair=hair + grey * (linear(176, 174, 170) - hair),
         brows=0.45 * hair + 0.004 + 0.07 * grey,
         iris=pick(_DARK_IRISES, _LIGHT_IRISES, 0.8 * european**2),
@@ -84,6 +81,13 @@ def draw_looks(identity: Identity, own_tone: bool) -> Looks:
         wrinkles=old * skin.uniform(0.7, 1.3),
         texture_offset=(skin.random(), skin.random()),
     )
+
+
+def equalise(looks: Looks) -> Looks:
+    """One skin colour and one short haircut. Long hair's outline would name a head, face unseen."""
+    style = looks.hairstyle or Hairstyle()
+    cropped = replace(style, length=0, lift=Hairstyle.lift, recession=min(style.recession, 0.5))
+    return replace(looks, tone=Looks.tone, undertone=Looks.undertone, hairstyle=cropped)
 
 
 def _draw_hairstyle(identity: Identity) -> Hairstyle | None:

@@ -1,0 +1,130 @@
+import csv
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import steadface
+from steadface.stimuli.heads import EXPRESSIONS, make_head
+from steadface.stimuli.renderer import render_head
+from steadface.stimuli.view import View
+
+
+def manifest(folder):
+    return list(csv.DictReader((folder / "manifest.csv").read_text().splitlines()))
+
+
+def pictures(folder):
+    return [np.asarray(Image.open(folder / row["file"])) for row in manifest(folder)]
+
+
+def test_lists_are_crossed_and_ranges_drawn(run, tmp_path):
+    outcome = run(
+        *("render", "--out", tmp_path, "--identities", "3,17", "--yaw", "-30,30", "--count", 2),
+        *("--roll", "5:10", "--expression", "smile,blink", "--size", 32, "--json"),
+    )
+    rows = manifest(tmp_path)
+    assert outcome.json["images"] == len(rows) == len(list(tmp_path.glob("*/*.png"))) == 16
+    assert len({(row["identity"], row["yaw"], row["expression"]) for row in rows}) == 8
+    rolls = {float(row["roll"]) for row in rows}
+    assert len(rolls) == 16
+    assert 5 <= min(rolls) < max(rolls) <= 10
+    assert json.loads((tmp_path / "render.json").read_text()) == outcome.json
+
+
+def test_a_row_of_the_manifest_rebuilds_its_picture(tmp_path):
+    steadface.render(tmp_path, identities=[5], level=4, pitch=10, albedo="own", seed=2, size=64)
+    (row,) = manifest(tmp_path)
+    assert ",".join(row) == (
+        "file,identity,seed,skin_tone,albedo,size,grey,background,yaw,pitch,roll,x,y,scale,"
+        "light_azimuth,light_elevation,expression,expression_strength,luminance,contrast,"
+        "right_eye_x,right_eye_y,left_eye_x,left_eye_y,nose_x,nose_y,"
+        "right_mouth_x,right_mouth_y,left_mouth_x,left_mouth_y"
+    )
+    view = View(**{name: type(value)(row[name]) for name, value in vars(View()).items()})
+    assert view.pitch == 10
+    assert view.yaw != 0
+    rendering = render_head(make_head(5, "own", 2), view, 64)
+    np.testing.assert_array_equal(pictures(tmp_path)[0], rendering.over())
+    landmarks = np.array(list(row.values())[-10:], float)
+    np.testing.assert_allclose(landmarks, rendering.landmarks.ravel(), atol=0.006)
+
+
+def test_the_number_of_workers_changes_no_byte(tmp_path):
+    options = {"identities": 3, "count": 3, "level": 6, "background": "scrambled", "size": 48}
+
+    def files(jobs):
+        steadface.render(tmp_path, jobs=jobs, **options)
+        return {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+
+    assert files(1) == files(4)
+
+
+@pytest.mark.parametrize("grey", [False, True])
+def test_luminance_and_contrast_are_matched_on_a_transparent_background(tmp_path, grey):
+    options = {"albedo": "own", "background": "transparent", "size": 100, "grey": grey}
+    steadface.render(tmp_path, identities=6, luminance=110, contrast=45, **options)
+    for row, pixels in zip(manifest(tmp_path), pictures(tmp_path), strict=True):
+        assert pixels.shape == (100, 100, 2 if grey else 4)
+        assert pixels[0, 0, -1] == 0
+        head = pixels[pixels[..., -1] == 255, :-1] @ ([1] if grey else [0.299, 0.587, 0.114])
+        assert (head.mean(), head.std()) == pytest.approx((110, 45), abs=0.3)
+        assert float(row["contrast"]) == pytest.approx(head.std(), abs=0.1)
+
+
+def test_a_head_out_of_frame_on_a_grey_level(tmp_path):
+    steadface.render(tmp_path, identities=1, x=1, background=77, grey=True, luminance=9, size=16)
+    np.testing.assert_array_equal(pictures(tmp_path)[0], np.full((16, 16), 77))
+    assert manifest(tmp_path)[0]["luminance"] == ""
+
+
+def test_a_folder_of_photographs_is_used_and_reuse_is_told(run, tmp_path):
+    Image.new("RGB", (50, 40), (9, 99, 199)).save(tmp_path / "sky.png")
+    out = tmp_path / "out"
+    outcome = run("render", "--out", out, "--identities", 2, "--backgrounds", tmp_path)
+    assert "recur" in outcome.out
+    assert [picture[0, 0].tolist() for picture in pictures(out)] == [[9, 99, 199]] * 2
+
+
+def test_a_failed_run_leaves_no_manifest_of_the_run_before(run, tmp_path):
+    out = tmp_path / "out"
+    steadface.render(out, identities=1, size=16)
+    (tmp_path / "pool").mkdir()
+    (tmp_path / "pool" / "cut.jpg").write_bytes(b"\xff\xd8\xff")
+    assert run("render", "--out", out, "--backgrounds", tmp_path / "pool").refused("cut.jpg")
+    assert not (out / "manifest.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("--yaw left", "yaw: cannot read 'left'"),
+        ("--yaw 10-20", "LOW:HIGH"),
+        ("--yaw nan", "yaw must lie"),
+        ("--yaw 0:90:0", "steps of 0"),
+        ("--yaw 0:90:1e-9", "200,000"),
+        ("--yaw 0:360:1 --pitch 0:360:1", "over the limit"),
+        ("--x 20", "x must lie in -1..1"),
+        ("--scale 0", "scale must lie"),
+        ("--expression grin", "smile"),
+        ("--identities 0", "identities"),
+        ("--identities 1.5", "whole numbers"),
+        ("--identities 0:999999999", "200,000"),
+        ("--count 0", "count"),
+        ("--level 7", "level"),
+        ("--size 100000", "16..2048"),
+        ("--albedo pale", "own, equal, shared"),
+        ("--background 256", "transparent"),
+        ("--background noise --backgrounds .", "uses no photographs"),
+        ("--luminance nan", "luminance"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(run, tmp_path, arguments, words):
+    assert run("render", "--out", tmp_path / "out", *arguments.split()).refused(words)
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_help_names_every_expression(run):
+    text = run("render", "--help").out
+    assert [name for name in EXPRESSIONS if name not in text] == []
