@@ -1,0 +1,150 @@
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from steadface.cli import _options
+from steadface.cli._output import print_json, print_table
+from steadface.errors import InputError
+
+if TYPE_CHECKING:
+    from steadface.evaluation.audit.results import AuditResult
+
+GATE_FAILED = 1
+
+
+def _list(meaning: str) -> Any:
+    return typer.Option(metavar="LIST", help=meaning)
+
+
+def command(
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where report.html, results.json and .csv go.")
+    ],
+    models: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[MODEL]...",
+            help=f"{_options.MODEL_HELP}  [default: pixels v1-like ht-l2 ht-l3]",
+        ),
+    ] = None,
+    suite: Annotated[
+        str,
+        typer.Option(
+            metavar="quick|paper|axes",
+            help="quick and paper vary everything at once, as Pinto & Cox did; "
+            "axes varies one thing at a time and gives tolerances in real units.",
+        ),
+    ] = "quick",
+    levels: Annotated[list[str] | None, _list("quick and paper: these levels, of 0 to 6.")] = None,
+    background: Annotated[
+        list[str] | None, _list("quick and paper: these of none, noise, scrambled, natural.")
+    ] = None,
+    axes: Annotated[
+        list[str] | None,
+        _list(
+            "axes: these of yaw, pitch, roll, position, scale, light-side, light-above, "
+            "expression, blur, noise, resolution, occlusion, background."
+        ),
+    ] = None,
+    faces: Annotated[
+        list[str] | None, _list("Heads to tell apart: any of 2 to 8, or for axes one number (50).")
+    ] = None,
+    albedo: Annotated[
+        str | None,
+        typer.Option(
+            metavar="own|equal|shared",
+            help="Own skin colours, one skin colour, or shape alone.  "
+            "[default: equal; own for axes]",
+        ),
+    ] = None,
+    align: Annotated[
+        str | None,
+        typer.Option(
+            metavar="none|truth|detect",
+            help="Align by the renderer's landmarks or the detector's.  "
+            "[default: truth for models that expect an aligned face, else none]",
+        ),
+    ] = None,
+    backgrounds: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Photographs in place of the bundled ones.")
+    ] = None,
+    baseline: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="An earlier results.json. Exit 1 if a model is worse."),
+    ] = None,
+    crop: _options.Crop = None,
+    value_range: _options.ValueRange = None,
+    bgr: _options.Bgr = False,
+    seed: _options.Seed = 0,
+    jobs: _options.Jobs = None,
+    device: _options.Device = "cpu",
+    json: _options.Json = False,
+) -> None:
+    """Find where models break, on rendered heads, and write a report.
+
+    It needs no data and no download. A run that was stopped resumes.
+    """
+    from steadface.api.audit import audit
+
+    result = audit(
+        models or (),
+        out=out,
+        suite=suite.lower(),
+        levels=_numbers("--levels", levels),
+        background=_words(background),
+        axes=_words(axes),
+        faces=_numbers("--faces", faces),
+        albedo=albedo and albedo.lower(),
+        align=align and align.lower(),
+        backgrounds=backgrounds,
+        baseline=baseline,
+        crop=crop,
+        value_range=value_range,
+        bgr=bgr,
+        seed=seed,
+        jobs=jobs,
+        device=device,
+        progress=True,
+    )
+    if json:
+        print_json(result)
+    else:
+        _print_summary(result, out)
+    if result.baseline:
+        _print_verdict(result, to_stderr=json)
+    if not result.passed:
+        raise typer.Exit(GATE_FAILED)
+
+
+def _words(lists: list[str] | None) -> list[str]:
+    return re.findall(r"[^\s,;]+", " ".join(lists or ()).lower())
+
+
+def _numbers(flag: str, lists: list[str] | None) -> list[int]:
+    try:
+        return [int(word) for word in _words(lists)]
+    except ValueError:
+        typed = ",".join(lists or ())
+        raise InputError(f"{flag} {typed}: expected whole numbers, such as 2,4") from None
+
+
+def _print_summary(result: "AuditResult", out: Path) -> None:
+    from steadface.report.audit.findings import about_misses
+    from steadface.report.audit.tables import summary_tables
+
+    for table in summary_tables(result):
+        print(table.title)
+        print_table(table.header, table.rows)
+        print()
+    for finding in about_misses(result):
+        print(*finding)
+    print(f"Report: {out / 'report.html'}")
+
+
+def _print_verdict(result: "AuditResult", to_stderr: bool) -> None:
+    from steadface.report.audit.findings import about_baseline, regressions
+
+    for line in [*map(" ".join, about_baseline(result)), *regressions(result)]:
+        typer.echo(line, err=to_stderr)

@@ -1,0 +1,1 @@
+"""The audit: how well a model names rendered heads as their pictures vary."""

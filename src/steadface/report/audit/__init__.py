@@ -1,0 +1,1 @@
+"""The audit's report: findings in sentences, curves, tables and example pictures."""

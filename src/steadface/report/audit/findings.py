@@ -1,0 +1,207 @@
+"""What an audit found, in plain sentences. Every number in them is in the results."""
+
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from steadface.evaluation.audit.axes import AXES
+from steadface.evaluation.audit.results import COMPOSITE, AuditResult, Row
+from steadface.report.audit.curves import Curves, by_axis, by_model, shared_rows
+from steadface.report.audit.wording import BACKGROUNDS, amount, level_ranges, listed, regression
+from steadface.report.page import percent
+
+_WEAKNESSES_NAMED = 3
+
+
+class Finding(NamedTuple):
+    headline: str
+    detail: str = ""
+
+
+def findings(result: AuditResult) -> list[Finding]:
+    about_models = _about_axes if result.suite == "axes" else _about_levels
+    return [*about_baseline(result), *about_models(result), *about_misses(result)]
+
+
+def regressions(result: AuditResult) -> list[str]:
+    return [regression(fall) for fall in result.baseline.regressions] if result.baseline else []
+
+
+def about_baseline(result: AuditResult) -> Iterator[Finding]:
+    if result.baseline is None:
+        return
+    worse = dict.fromkeys(fall.model for fall in result.baseline.regressions)
+    detail = f"{result.baseline.compared} results were compared."
+    if result.baseline.unmatched:
+        detail += f" The baseline does not hold {listed(result.baseline.unmatched)}."
+    if worse:
+        yield Finding(f"Worse than the baseline by more than the noise: {listed(worse)}.", detail)
+    else:
+        yield Finding("No model is worse than the baseline by more than the noise.", detail)
+
+
+def _about_levels(result: AuditResult) -> Iterator[Finding]:
+    scenes = {background: curves for (_, background), curves in by_axis(result).items()}
+    *_, background = scenes  # They are in order, and the last is the most like a real scene.
+    curves = scenes[background]
+    if len(curves) > 1:
+        yield _widest_lead(curves, background)
+    for model in _best_first(curves):
+        yield _course(result, model, curves[model])
+    if len(scenes) > 1:
+        easiest = next(iter(scenes))
+        costs = (
+            f"{model} from {_mean(scenes[easiest][model])} to {_mean(curves[model])}"
+            for model in _best_first(curves)
+        )
+        yield Finding(
+            f"From {BACKGROUNDS[easiest]} to {BACKGROUNDS[background]},",
+            f"mean accuracy over the levels takes {listed(costs)}.",
+        )
+    controls = (f"{_whole(row.brightness)} at level {row.level}" for row in _ends(curves))
+    yield Finding(
+        f"Chance is {percent(shared_rows(curves)[0].chance)}.",
+        f"The head's brightness alone scores {listed(controls)}. "
+        "A model that does no better has not shown that it sees a face.",
+    )
+
+
+def _widest_lead(curves: Curves, background: str) -> Finding:
+    """The two best models, and the best against the worst at the level that parts them most."""
+    best, second, *_ = ranked = _best_first(curves)
+    top, bottom = max(
+        zip(curves[best], curves[ranked[-1]], strict=True),
+        key=lambda pair: pair[0].accuracy - pair[1].accuracy,
+    )
+    detail = (
+        f"On {BACKGROUNDS[background]} it averages {_mean(curves[best])} over the levels, "
+        f"against {_mean(curves[second])} for {second}."
+    )
+    if top.accuracy - bottom.accuracy > top.std + bottom.std:
+        detail += (
+            f" At level {top.level} it leads {bottom.model} by "
+            f"{100 * (top.accuracy - bottom.accuracy):.0f} points."
+        )
+    return _leader(curves, detail)
+
+
+def _leader(curves: Curves, detail: str) -> Finding:
+    best, second, *_ = _best_first(curves)
+    pairs = list(zip(curves[best], curves[second], strict=True))
+    lead = fmean(one.accuracy - other.accuracy for one, other in pairs)
+    if lead > fmean(max(one.std, other.std) for one, other in pairs):
+        return Finding(f"{best} is the steadiest.", detail)
+    return Finding(f"{best} is ahead of {second} by no more than the error bars.", detail)
+
+
+def _course(result: AuditResult, model: str, curve: list[Row]) -> Finding:
+    """How far one model holds, and where it ends."""
+    holds = next(
+        one
+        for one in result.tolerances
+        if (one.model, one.background) == (model, curve[0].background)
+    )
+    if holds.tolerance is None:
+        headline = f"{model} is under 90% even at level {curve[0].level}."
+    else:
+        held = [row for row in curve if row.level <= holds.tolerance][-1]
+        if held.level:
+            headline = f"{model} holds 90% up to level {held.level}: {level_ranges(held.level)}."
+        else:
+            headline = f"{model} holds 90% only at level 0, where the head never moves."
+    shown = curve if len(curve) <= 4 else curve[::2]
+    detail = f"It names {listed(f'{_whole(row.accuracy)} at level {row.level}' for row in shown)}."
+    if beaten := [str(row.level) for row in curve if row.level and row.accuracy <= row.brightness]:
+        levels = "levels" if len(beaten) > 1 else "level"
+        detail += f" At {levels} {listed(beaten)} it is no better than brightness alone."
+    return Finding(headline, detail)
+
+
+def _about_axes(result: AuditResult) -> Iterator[Finding]:
+    changed = by_model(row for row in result.rows if row.level != AXES[row.axis].steps[0])
+    ranked = _best_first(changed)
+    if len(ranked) > 1:
+        others = listed(f"{_mean(changed[model])} for {model}" for model in ranked[1:])
+        detail = f"It names {_mean(changed[ranked[0]])} of all changed pictures, against {others}."
+        yield _leader(changed, detail)
+    for model in ranked:
+        yield _weaknesses(result, model, changed[model])
+    if result.skin_tones:
+        yield _about_skin_tones(result)
+    common = shared_rows(changed)
+    yield Finding(
+        f"Chance is {percent(common[0].chance)}.",
+        f"The head's brightness alone names {_whole(fmean(row.brightness for row in common))} of "
+        "the changed pictures. Where a model does no better, it has not shown that it sees a face.",
+    )
+
+
+def _weaknesses(result: AuditResult, model: str, rows: list[Row]) -> Finding:
+    tolerances = [one for one in result.tolerances if one.model == model]
+    if all(one.tolerance is None for one in tolerances):
+        return Finding(f"{model} is under 90% even on the enrolled pictures.")
+    broken = sorted(
+        (one for one in tolerances if not one.whole_range),
+        key=lambda one: fmean(row.accuracy for row in rows if row.axis == one.axis),
+    )
+    limits = [
+        f"{AXES[one.axis].title.lower()} (under 90% past {amount(one.axis, one.tolerance or 0)})"
+        for one in broken[:_WEAKNESSES_NAMED]
+    ]
+    steady = [AXES[one.axis].title.lower() for one in tolerances if one.whole_range]
+    holds = f"It holds 90% over the whole range of {listed(steady) if steady else 'no axis'}."
+    if rows[0].align != "none":
+        holds += " Its faces are aligned first, which undoes most of roll, position and scale."
+    if not limits:
+        return Finding(f"{model} never falls under 90%.", holds)
+    return Finding(f"{model} loses most to {listed(limits)}.", holds)
+
+
+def _about_skin_tones(result: AuditResult) -> Finding:
+    gaps = []
+    for model in result.models:
+        thirds = [one for one in result.skin_tones if one.model == model]
+        low, *_, high = sorted(thirds, key=lambda one: one.accuracy)
+        if low.high < high.low:
+            gaps.append(
+                f"{model} names {_whole(high.accuracy)} of the {high.tone} heads and "
+                f"{_whole(low.accuracy)} of the {low.tone}"
+            )
+    caveat = "Rendered heads are no proof of fairness on people."
+    if gaps:
+        return Finding("Accuracy differs by skin tone.", f"{'; '.join(gaps)}. {caveat}")
+    return Finding("No gap between skin tones exceeds its intervals.", caveat)
+
+
+def about_misses(result: AuditResult) -> Iterator[Finding]:
+    # Every model sees the same detections, so one model's rows tell it all.
+    if rows := [row for row in shared_rows(by_model(result.rows)) if row.align == "detect"]:
+        worst = max(rows, key=lambda row: row.missed / row.trials)
+        share = sum(row.missed for row in rows) / sum(row.trials for row in rows)
+        where = amount(worst.axis, worst.level)
+        where = where if worst.axis == COMPOSITE else f"{worst.axis} {where}"
+        yield Finding(
+            f"The detector missed {percent(share)} of the faces.",
+            f"They count as wrong. It missed most at {where}: {worst.missed} of {worst.trials}."
+            if share
+            else "",
+        )
+
+
+def _best_first(curves: Curves) -> list[str]:
+    return sorted(curves, key=lambda model: -fmean(row.accuracy for row in curves[model]))
+
+
+def _ends(curves: Curves) -> list[Row]:
+    """The first and last level at which anything varies."""
+    rows = [row for row in shared_rows(curves) if row.level] or shared_rows(curves)
+    return rows[:1] + rows[1:][-1:]
+
+
+def _mean(rows: Sequence[Row]) -> str:
+    return _whole(fmean(row.accuracy for row in rows))
+
+
+def _whole(fraction: float) -> str:
+    """Whole points, but never 100% for less."""
+    return percent(fraction, 1 if 0.995 <= fraction < 1 else 0)

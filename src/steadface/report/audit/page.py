@@ -1,0 +1,121 @@
+"""The audit's page."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from steadface.evaluation.audit.axes import AXES
+from steadface.evaluation.audit.levels import HEADS
+from steadface.evaluation.audit.results import COMPOSITE, AuditResult, Condition
+from steadface.report import plots
+from steadface.report.audit import curves, tables, wording
+from steadface.report.audit.findings import findings, regressions
+from steadface.report.page import write_page
+from steadface.storage import PathLike
+
+_THUMBNAIL_SIZE = 200
+_GLYPHS = dict(zip("osD^vPX*", "●■◆▲▼✚✖★", strict=True))
+
+
+class Panel(NamedTuple):
+    title: str
+    about: str
+    plot: str
+    pictures: Sequence[tuple[str, str]] = ()  # Each step's label and address.
+    missed: str = ""
+
+
+def write_report(
+    path: PathLike,
+    result: AuditResult,
+    examples: Mapping[Condition, np.ndarray],
+    portraits: Sequence[np.ndarray],
+) -> None:
+    """``examples`` holds one picture of each condition, and ``portraits`` one of each head."""
+    groups = curves.by_axis(result)
+    styles = map(plots.series, range(len(result.models)))
+    settings = result.provenance.settings
+    confused = {head for one in result.confusions for head in (one.head, one.taken_for)}
+    write_page(
+        path,
+        "audit.html",
+        result=result,
+        settings=settings,
+        faces=max(row.faces for row in result.rows),
+        findings=findings(result),
+        regressions=regressions(result),
+        legend=[
+            (model, style["color"], _GLYPHS[style["marker"]])
+            for model, style in zip(result.models, styles, strict=True)
+        ],
+        margin=curves.MARGIN,
+        panels=[_panel(group, examples, wide=len(groups) == 1) for group in groups.values()],
+        head_count_panels=_head_count_panels(result),
+        tables=tables.summary_tables(result),
+        skin_tones=tables.skin_tone_table(result) if result.skin_tones else None,
+        portraits={head: plots.picture_uri(portraits[head]) for head in sorted(confused)},
+        alignments={row.model: row.align for row in result.rows},
+        unit_ranges=wording.level_ranges(1),
+        scenes_needed=_scenes_needed(result),
+    )
+
+
+def _panel(group: curves.Curves, examples: Mapping[Condition, np.ndarray], wide: bool) -> Panel:
+    rows = curves.shared_rows(group)
+    axis = rows[0].axis
+    if axis == COMPOSITE:
+        title, about = f"On {wording.BACKGROUNDS[rows[0].background]}", ""
+        labels = [f"Level {row.level}" for row in rows]
+    else:
+        title, about = AXES[axis].title, AXES[axis].about
+        labels = [wording.amount(axis, row.level) for row in rows]
+    missed = [
+        f"{row.missed} of {row.trials} at {label}"
+        for row, label in zip(rows, labels, strict=True)
+        if row.missed
+    ]
+    return Panel(
+        title,
+        about,
+        curves.plot(group, labels, 5.8, 3.2) if wide else curves.plot(group, labels),
+        [
+            (label, _thumbnail(examples[row.condition]))
+            for row, label in zip(rows, labels, strict=True)
+        ],
+        wording.listed(missed) if missed else "",
+    )
+
+
+def _head_count_panels(result: AuditResult) -> list[Panel]:
+    """Accuracy by number of heads, at every other level on the last background."""
+    rows = [row for row in result.rows if row.background == result.rows[-1].background]
+    counts = dict.fromkeys(row.faces for row in rows)
+    if len(counts) == 1:
+        return []
+    levels = sorted({row.level for row in rows}, reverse=True)[::2][::-1]
+    return [
+        Panel(
+            f"Level {level}",
+            f"On {wording.BACKGROUNDS[rows[0].background]}.",
+            curves.plot(
+                curves.by_model(row for row in rows if row.level == level),
+                [f"{count} heads" for count in counts],
+            ),
+        )
+        for level in levels
+    ]
+
+
+def _scenes_needed(result: AuditResult) -> int:
+    """The pool in which no photograph would appear twice in one condition."""
+    settings = result.provenance.settings
+    if result.suite == "axes":
+        return result.rows[0].faces
+    return HEADS * (settings["train"] + settings["test"])
+
+
+def _thumbnail(pixels: np.ndarray) -> str:
+    size = _THUMBNAIL_SIZE, _THUMBNAIL_SIZE
+    return plots.picture_uri(np.asarray(Image.fromarray(pixels).resize(size)))
