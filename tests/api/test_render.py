@@ -80,9 +80,11 @@ def test_a_head_out_of_frame_on_a_grey_level(tmp_path):
 
 
 def test_a_folder_of_photographs_is_used_and_reuse_is_told(run, tmp_path):
-    Image.new("RGB", (50, 40), (9, 99, 199)).save(tmp_path / "sky.png")
-    out = tmp_path / "out"
-    outcome = run("render", "--out", out, "--identities", 2, "--backgrounds", tmp_path)
+    pool, out = tmp_path / "pool", tmp_path / "out"
+    pool.mkdir()
+    Image.new("RGB", (50, 40), (9, 99, 199)).save(pool / "sky.png")
+    assert run("render", "--out", pool / "out", "--backgrounds", pool).refused("would become")
+    outcome = run("render", "--out", out, "--identities", 2, "--backgrounds", pool)
     assert "recur" in outcome.out
     assert [picture[0, 0].tolist() for picture in pictures(out)] == [[9, 99, 199]] * 2
 

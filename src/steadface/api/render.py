@@ -111,6 +111,8 @@ def render(
     _check_range("contrast", contrast, 0, 127)
     _check_range("seed", seed, 0, 2**63 - 1)
     kind = _read_background(background, backgrounds)
+    if backgrounds is not None and Path(out).resolve().is_relative_to(Path(backgrounds).resolve()):
+        raise InputError(f"{out}: lies in {backgrounds}, so its heads would become backgrounds")
     pool = Backgrounds(kind if kind in KINDS else "none", backgrounds, seed)
     look = {"albedo": albedo, "size": size, "grey": grey, "background": kind}
     settings = asdict(plan) | look | {"luminance": luminance, "contrast": contrast}

@@ -97,5 +97,6 @@ def _random_crop(photograph: Image.Image, size: int, rng: np.random.Generator) -
     side = min(photograph.size) * rng.uniform(_SMALLEST_CROP, 1)
     left, top = rng.random(2) * (np.array(photograph.size) - side)
     box = (left, top, left + side, top + side)
-    crop = np.atleast_3d(photograph.resize((size, size), Image.Resampling.BILINEAR, box))
+    resized = photograph.resize((size, size), Image.Resampling.BILINEAR, box)
+    crop = np.asarray(resized).reshape(size, size, -1)
     return crop[:, ::-1] if rng.random() < 0.5 else crop

@@ -27,7 +27,7 @@ def match(rendering: Rendering, luminance: float | None, contrast: float | None)
 
     # Clipping at black and white takes back part of each correction, so correct again.
     head = rendering.rgba[..., 3] > 0
-    values = rendering.rgba[head, :3].astype(np.float32)
+    values: np.ndarray = rendering.rgba[head, :3].astype(np.float32)
     matched, (mean, spread) = replace(rendering, rgba=rendering.rgba.copy()), own
     for _ in range(_ROUNDS):
         values = luminance + (values - mean) * min(contrast / max(spread, 1e-3), 4)

@@ -63,7 +63,7 @@ class Plan:
             for number, (*values, _) in enumerate(combinations):
                 rng = np.random.default_rng([_VIEW_STREAM, identity, number, self.seed])
                 view = draw_view(self.level, rng)
-                chosen = {
+                chosen: dict[str, Any] = {
                     name: rng.uniform(*value) if isinstance(value, Span) else value
                     for name, value in zip(self.parameters, values, strict=True)
                 }
