@@ -25,7 +25,7 @@ _MAGIC = b"steadface cache 1\n"
 _HEADER_BYTES = len(_MAGIC) + 4
 _BLOCK_BYTES = 4096
 _SHARE_KEPT_BY_A_TRIM = 0.8
-_MAP_ABOVE_BYTES = 1 << 28
+_MAP_ABOVE_BYTES = 1 << 25
 
 
 class Cache:

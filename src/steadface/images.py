@@ -18,6 +18,7 @@ IMAGE_SUFFIXES = frozenset(
 )
 # Named, because Pillow would otherwise hand a misnamed PostScript file to Ghostscript.
 _FORMATS = ("JPEG", "PNG", "PPM", "WEBP", "TIFF", "BMP", "GIF", "HEIF", "AVIF")
+_TIFF_PHOTOMETRIC = 262
 
 register_heif_opener()
 
@@ -30,7 +31,10 @@ def read_image(image: ImageLike) -> np.ndarray:
     if isinstance(image, np.ndarray):
         return _from_array(image, "array")
     if isinstance(image, Image.Image):
-        return _from_pillow(image, "image")
+        try:
+            return _from_pillow(image, "image")
+        except OSError as error:  # Pillow decodes an opened file only now.
+            raise InputError(f"image: damaged picture ({error})") from error
     if isinstance(image, str | os.PathLike):
         return _from_file(Path(image))
     raise InputError(f"an image is a path, a Pillow image or an array, not {type(image).__name__}")
@@ -72,12 +76,17 @@ def _from_file(path: Path) -> np.ndarray:
 
 def _from_pillow(picture: Image.Image, name: str) -> np.ndarray:
     _check_size(*picture.size, name)
+    zero_is_white = getattr(picture, "tag_v2", {}).get(_TIFF_PHOTOMETRIC) == 0
     picture = ImageOps.exif_transpose(picture)
     if picture.mode.startswith("I"):  # Pillow's own conversion would clip 16 bits, not scale them.
-        return _from_array(np.asarray(picture).clip(0, 65535).astype(np.uint16), name)
+        deep = np.asarray(picture).clip(0, 65535).astype(np.uint16)
+        deep = ~deep if zero_is_white else deep  # Pillow sees to this only at 8 bits.
+        deep[deep == picture.info.get("transparency", 0)] = 0
+        return _from_array(deep, name)
     if picture.mode != "F":
         base = "L" if picture.mode in ("1", "L", "LA") else "RGB"
-        picture = picture.convert(base + "A" if picture.has_transparency_data else base)
+        mode = base + "A" if picture.has_transparency_data else base
+        picture = picture if picture.mode == mode else picture.convert(mode)  # Spares a copy.
     return _from_array(np.asarray(picture), name)
 
 

@@ -124,7 +124,9 @@ class Photos:
         def finish(batch: list[tuple[str | None, np.ndarray]]) -> list[np.ndarray]:
             rows = [array for _, array in batch]
             missing = [index for index, array in enumerate(rows) if array.ndim > 1]
-            computed = model.transform([rows[index] for index in missing]) if missing else []
+            if not missing:
+                return rows
+            computed = model.transform([rows[index] for index in missing])
             for index, vector in zip(missing, computed, strict=True):
                 rows[index] = np.ascontiguousarray(vector, np.float32)
                 if key := batch[index][0]:
@@ -157,6 +159,8 @@ def open_photos(
     check_choice("align", align, ("detect", "none"))
     check_choice("on_no_face", on_no_face, ("whole", "refuse"))
     detect = align == "detect"
+    if isinstance(pick, int) and not detect:
+        raise InputError("--face picks among detected faces, so it needs --align detect")
     method = [ALIGNMENT_VERSION, detector_digest(), pick] if detect else None
     cache = Cache()
 
@@ -179,20 +183,25 @@ def open_photos(
 
     files = [Path(path) for path in paths]
     items, skipped, first_error = [], [], None
-    outcomes = parallel_map(open_one, enumerate(files))
-    outcomes = progress.track(outcomes, "Aligning" if detect else "Reading", len(files))
-    for path, outcome in zip(files, outcomes, strict=True):
-        if isinstance(outcome, Photo):
-            items.append(outcome)
-        elif strict:
-            raise outcome
-        else:
-            first_error = first_error or outcome
-            skipped.append(Skipped(str(path), str(outcome).removeprefix(f"{path}: ")))
+    with progress.bar("Aligning" if detect else "Reading", len(files)) as advance:
+        for path, outcome in zip(files, parallel_map(open_one, enumerate(files)), strict=True):
+            advance(1)
+            if isinstance(outcome, Photo):
+                items.append(outcome)
+            elif strict:
+                raise outcome
+            else:
+                first_error = first_error or outcome
+                skipped.append(Skipped(as_text(path), str(outcome).removeprefix(f"{path}: ")))
     if first_error and not items:
-        others = f" (nor is any of the {len(skipped) - 1} other files usable)" * (len(skipped) > 1)
+        others = ", and no other file is usable either" if len(skipped) > 1 else ""
         raise type(first_error)(f"{first_error}{others}")
     return Photos(items, skipped, align)
+
+
+def as_text(path: PathLike) -> str:
+    """A path as JSON can hold it, even if its name is in an old encoding."""
+    return str(path).encode(errors="backslashreplace").decode()
 
 
 def _find_face(path: Path, pixels: np.ndarray, pick: Pick, key: str) -> FoundFace | None:

@@ -8,7 +8,7 @@ import msgspec
 from PIL import Image
 
 from steadface import runtime, storage
-from steadface.api._photos import FoundFace, Photo, Skipped, open_photos
+from steadface.api._photos import FoundFace, Photo, Skipped, as_text, open_photos
 from steadface.datasets.folders import folded, list_images
 from steadface.errors import InputError
 from steadface.faces.align import parse_pick
@@ -62,7 +62,7 @@ def align(
         def write(photo: Photo) -> AlignedFile:
             with storage.atomic_path(targets[photo.path]) as partial:
                 Image.fromarray(photos.canvas(photo)).save(partial, compress_level=1)
-            return AlignedFile(str(photo.path), str(targets[photo.path]), photo.face)
+            return AlignedFile(as_text(photo.path), as_text(targets[photo.path]), photo.face)
 
         files = list(track(runtime.parallel_map(write, photos.items), "Writing", len(photos)))
     return Alignment(len(files), str(out), files, photos.skipped)

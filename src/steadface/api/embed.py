@@ -1,7 +1,7 @@
 """Vectors, as a file."""
 
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 
@@ -95,7 +95,7 @@ def embed(
 
 
 def _write_npz(
-    path: Path, rows: Iterator[np.ndarray], shape: tuple[int, int], others: dict[str, object]
+    path: Path, rows: Iterator[np.ndarray], shape: tuple[int, int], others: Mapping[str, object]
 ) -> None:
     """What ``np.savez`` writes, without ever holding all the rows."""
     with storage.atomic_path(path) as partial, zipfile.ZipFile(partial, "w") as archive:

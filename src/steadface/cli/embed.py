@@ -4,7 +4,8 @@ from typing import Annotated
 import typer
 
 from steadface.cli import _options as options
-from steadface.cli import _output
+from steadface.cli._output import print_json
+from steadface.cli._photos import Face, print_skipped
 
 
 def command(
@@ -15,12 +16,7 @@ def command(
         int | None, typer.Option(metavar="N", help="Read an HT or V1-like model at an inner layer.")
     ] = None,
     align: options.Align = "detect",
-    face: Annotated[
-        str,
-        typer.Option(
-            metavar="largest|central|N", help="Which face; N counts from the left, starting at 1."
-        ),
-    ] = "largest",
+    face: Face = "largest",
     crop: options.Crop = None,
     value_range: options.ValueRange = None,
     bgr: options.Bgr = False,
@@ -48,8 +44,8 @@ def command(
         progress=True,
     )
     if json:
-        _output.print_json(result)
+        print_json(result)
     else:
         vectors = f"{result.images:,} vector{'s' * (result.images > 1)}"
         print(f"Wrote {vectors} of {'×'.join(map(str, result.shape))} values to {result.out}")
-        _output.print_skipped(result.skipped)
+        print_skipped(result.skipped)

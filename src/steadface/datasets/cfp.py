@@ -62,7 +62,7 @@ def _read_split(
             if first not in firsts or second not in seconds:
                 raise bad_line(path, number, "numbers that the pair lists hold", line)
             pairs.append((firsts[first], seconds[second]))
-        elif pairs or is_number(fields[0]):
+        elif pairs or any(map(is_number, fields)):
             raise bad_line(path, number, "two pictures' numbers", line)
     if not pairs:
         raise InputError(f"{path}: holds no pairs")

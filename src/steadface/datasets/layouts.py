@@ -49,11 +49,15 @@ def open_pairs(
         _protocol(dataset, protocol, ("full",))
         return pubfig.open_pubfig(_pubfig_pictures(folder), found)
     people = read_people(folder)
-    for place in [*reversed(chain), chain[0].resolve().parent]:
-        found = find(lfw.VIEW2_LIST, [place]) or find(lfw.VIEW1_LISTS[0], [place])
-        if found and (place in chain or _is_about(found, people)):
-            asked = protocol or ("view1" if development else None)
-            return lfw.open_lfw(folder, place, people, _protocol(dataset, asked, lfw.PROTOCOLS))
+    lists = {
+        view: found
+        for view, name in lfw.FIRST_LISTS.items()
+        if (found := find(name, chain[::-1]) or _list_in_parent(chain[0], name, people))
+    }
+    if lists:
+        view = _protocol(dataset, protocol or ("view1" if development else None), lfw.PROTOCOLS)
+        place = lists[view].parent if view in lists else folder
+        return lfw.open_lfw(folder, place, people, view)
     _protocol(dataset, protocol, ("drawn",))
     return gather_pairs(folder, _name(chain), "drawn", draw_pairs(folder, people, seed), people)
 
@@ -85,12 +89,14 @@ def _pubfig_pictures(folder: Path) -> Path:
     return inner[0] if len(inner) == 1 else folder
 
 
-def _is_about(pair_list: Path, people: People) -> bool:
-    """A list in the parent folder may belong to a neighbouring data set."""
+def _list_in_parent(folder: Path, name: str, people: People) -> Path | None:
+    """Only if it names these people, since it may belong to a neighbouring data set."""
     with suppress(InputError):
-        named = {person_key(first.person) for first, _ in read_numbered(pair_list).pairs}
-        return len(named & set(map(person_key, people))) > len(named) / 2
-    return False
+        if path := Finder().find(folder.resolve().parent, name):
+            named = {person_key(end.person) for pair in read_numbered(path).pairs for end in pair}
+            if len(named & set(map(person_key, people))) > min(len(named), len(people)) / 2:
+                return path
+    return None
 
 
 def _open_list(chain: list[Path], path: Path, seed: int) -> PairSet:

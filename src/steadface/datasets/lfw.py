@@ -16,9 +16,9 @@ from steadface.datasets.numbered import (
 from steadface.datasets.pairs import PairSet, gather_pairs
 from steadface.errors import InputError
 
-PROTOCOLS = ("view2", "view1")
 VIEW1_LISTS = ("pairsDevTrain.txt", "pairsDevTest.txt")
-VIEW2_LIST = "pairs.txt"
+FIRST_LISTS = {"view2": "pairs.txt", "view1": VIEW1_LISTS[0]}
+PROTOCOLS = tuple(FIRST_LISTS)
 
 
 def open_lfw(folder: Path, lists: Path, people: People, protocol: str) -> PairSet:
@@ -39,7 +39,7 @@ def _view1(folder: Path, lists: Path, people: People) -> PairSet:
 
 
 def _view2(folder: Path, lists: Path, people: People) -> PairSet:
-    listed = _read(lists, VIEW2_LIST)
+    listed = _read(lists, FIRST_LISTS["view2"])
     folds = listed.lfw_folds()
     if folds is None:
         raise InputError(

@@ -66,8 +66,8 @@ def read_numbered(path: Path) -> NumberedList:
                 raise bad_line(path, number, "`name number number` or two `name number`", line)
     if not listed.pairs:
         raise InputError(
-            f"{path}: holds no pairs; expected lines of two pictures' paths and a label, or "
-            "LFW's `name number number` and `name number name number`"
+            f"{path}: holds no pairs; expected `name number number` and `name number name number` "
+            "or, in a list given as --pairs, two pictures' paths and a label"
         )
     return listed
 

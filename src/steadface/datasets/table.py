@@ -2,6 +2,7 @@
 
 import csv
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,8 +13,8 @@ from steadface.datasets.text import bad_line, is_number, read_lines
 from steadface.errors import InputError
 from steadface.images import IMAGE_SUFFIXES
 
-_SAME = {"1", "+1", "1.0", "yes", "y", "true", "same", "match", "genuine"}
-_DIFFERENT = {"0", "-1", "0.0", "no", "n", "false", "different", "diff", "mismatch", "impostor"}
+_SAME = {"1", "yes", "y", "true", "same", "match", "genuine"}
+_DIFFERENT = {"0", "-1", "no", "n", "false", "different", "diff", "mismatch", "impostor"}
 _LABEL_HEADINGS = {"same", "label", "match", "issame", "sameperson", "target"}
 _REVERSED_HEADINGS = {"different", "diff", "isdifferent", "mismatch"}
 _SUFFIXES = tuple(IMAGE_SUFFIXES)
@@ -40,7 +41,7 @@ def read_table(path: Path, folders: list[Path]) -> tuple[list[Pair], bool] | Non
     rows = [(number, line, _cells(line, separator)) for number, line in lines]
     above, body = rows[:start], rows[start:]
     for number, line, cells in above:
-        if any(map(_is_picture, cells)) and len(cells) == len(body[0][2]):
+        if any(map(_is_picture, cells)) and len(cells) >= len(body[0][2]) - 1:
             raise bad_line(path, number, "two pictures and a label", line)
     header = above[-1][2] if above else []
     body = [row for row in body if row[2] != header]  # Joined files repeat it.
@@ -49,7 +50,8 @@ def read_table(path: Path, folders: list[Path]) -> tuple[list[Pair], bool] | Non
 
     @cache
     def find(spelled: str) -> Path | None:
-        return next(filter(None, (finder.find(folder, spelled) for folder in folders)), None)
+        found = filter(None, (finder.find(folder, spelled) for folder in folders))
+        return next(filter(Path.is_file, found), None)
 
     pairs, missing = [], []
     for number, line, cells in body:
@@ -67,6 +69,13 @@ def _cells(line: str, separator: str) -> list[str]:
     line = line.strip() if separator == " " else line
     row = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     return [cell.strip() for cell in row]
+
+
+def _plain(cell: str) -> str:
+    """In lower case, and with a number such as ``+1`` or ``1.0e0`` spelled ``1``."""
+    with suppress(ValueError):
+        return f"{float(cell):.15g}"
+    return cell.lower()
 
 
 def _is_picture(cell: str) -> bool:
@@ -90,7 +99,7 @@ def _find_columns(path: Path, header: list[str], row: tuple[int, str, list[str]]
     named = {index: headings[index] for index in others if index < len(headings)}
     fold = next((index for index, heading in named.items() if heading == "fold"), None)
     labels = [index for index, heading in named.items() if heading in _LABEL_HEADINGS] or [
-        index for index in others if index != fold and cells[index].lower() in _SAME | _DIFFERENT
+        index for index in others if index != fold and _plain(cells[index]) in _SAME | _DIFFERENT
     ]
     if not labels:
         raise bad_line(path, number, "a label (1/0, yes/no or same/different)", line)
@@ -115,10 +124,10 @@ def _read_row(
     names = cells[columns.first], cells[columns.second]
     if not all(names):
         raise bad_line(path, number, "two pictures", line)
-    label = cells[columns.label].lower()
+    label = _plain(cells[columns.label])
     if label not in _SAME and label not in _DIFFERENT:
         raise bad_line(path, number, "a label (1/0, yes/no or same/different)", label)
-    fold = "0" if columns.fold is None else cells[columns.fold]
+    fold = "0" if columns.fold is None else _plain(cells[columns.fold])
     if not is_number(fold):
         raise bad_line(path, number, "a fold's number", fold)
     return names, label in _SAME, int(fold)

@@ -112,7 +112,8 @@ def _gist(seen: Sighting) -> np.ndarray:
 def _unexplained_change(before: np.ndarray, after: np.ndarray) -> float:
     """The mean difference, against the contrast, once optical flow has undone the movement."""
     first, second = (cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in (before, after))
-    flow = cv2.FarnebackOpticalFlow.create(numLevels=2, numIters=3).calc(first, second, None)
+    matcher = cv2.FarnebackOpticalFlow.create(numLevels=2, numIters=3)
+    flow = matcher.calc(first, second, np.zeros((*first.shape, 2), np.float32))
     rows, columns = np.indices(first.shape, np.float32)
     x, y = columns + flow[..., 0], rows + flow[..., 1]
     moved_back = cv2.remap(after, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -1,0 +1,69 @@
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from steadface.datasets.drawing import assign_folds, draw_pairs
+from steadface.datasets.pairs import Pair
+from steadface.errors import InputError
+
+SOURCE = Path("set")
+
+
+def people_with(sizes):
+    return {f"p{n}": [Path(f"p{n}/{i}.jpg") for i in range(size)] for n, size in enumerate(sizes)}
+
+
+def share_no_person(pairs):
+    placed = {(path.parent, pair.fold) for pair in pairs for path in pair[:2]}
+    return len(placed) == len({person for person, _ in placed})
+
+
+@given(st.lists(st.integers(1, 7), min_size=2, max_size=30), st.integers(0, 9))
+def test_drawn_pairs_are_true_distinct_and_balanced_in_separate_folds(sizes, seed):
+    pairs = draw_pairs(SOURCE, people_with([2, 3, *sizes]), seed)
+    assert all(pair.same == (pair.first.parent == pair.second.parent) for pair in pairs)
+    assert all(pair.first != pair.second for pair in pairs)
+    assert len({frozenset(pair[:2]) for pair in pairs}) == len(pairs)
+    counts = Counter((pair.fold, pair.same) for pair in pairs)
+    assert len(counts) >= 4 and all(
+        counts[fold, not same] == n for (fold, same), n in counts.items()
+    )
+    assert share_no_person(pairs)
+
+
+def test_the_seed_decides():
+    people = people_with([5] * 20)
+    assert draw_pairs(SOURCE, people, 1) == draw_pairs(SOURCE, people, 1)
+    assert draw_pairs(SOURCE, people, 1) != draw_pairs(SOURCE, people, 2)
+
+
+def test_one_person_with_very_many_pictures_does_not_fill_a_fold():
+    pairs = draw_pairs(SOURCE, people_with([20_000] + [20] * 39), 0)
+    assert len(pairs) == 6000
+    assert sum(pair.same and pair.first.parent.name == "p0" for pair in pairs) == 75
+
+
+@pytest.mark.parametrize("sizes", [[9, 9, 9], [9, 1, 1, 1, 1]])
+def test_too_few_people(sizes):
+    with pytest.raises(InputError, match="set: too few people"):
+        draw_pairs(SOURCE, people_with(sizes), 0)
+
+
+def test_assigned_folds_keep_people_apart_where_they_can():
+    people = people_with([4] * 60)
+    pairs = assign_folds(
+        SOURCE, [p._replace(fold=0) for p in draw_pairs(SOURCE, people, 0)], people, 0
+    )
+    assert share_no_person(pairs) and len({pair.fold for pair in pairs}) == 10
+
+
+def test_assigned_folds_are_even_where_everyone_is_linked():
+    people = people_with([2] * 30)
+    albums = list(people.values())
+    pairs = [Pair(*album, True, 0) for album in albums]
+    pairs += [Pair(albums[n - 1][0], albums[n][1], False, 0) for n in range(30)]
+    counts = Counter((pair.fold, pair.same) for pair in assign_folds(SOURCE, pairs, people, 0))
+    assert len(counts) == 20 and set(counts.values()) == {3}
