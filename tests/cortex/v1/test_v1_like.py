@@ -124,3 +124,8 @@ def test_no_picture_leaves_a_trace_in_the_next():
     with steadface.settings(jobs=4):
         np.testing.assert_array_equal(model.transform(pictures), in_turn)
     np.testing.assert_array_equal(in_turn[0], in_turn[3])
+
+
+def test_a_small_object_on_a_flat_ground_follows_the_plain_version(model):
+    picture = np.pad(PHOTO[:30, :30, 0], [(10, 110), (100, 20)])
+    assert_agree(model.transform([picture])[0], plain.features(picture))

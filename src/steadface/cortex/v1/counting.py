@@ -19,7 +19,7 @@ def histograms(maps: np.ndarray, norms: np.ndarray, divisions: int, section: np.
     height, _, width = norms.shape
     bins = layout.bins_per_block(divisions)
     counts = section[: CHANNELS * divisions**2 * bins].reshape(CHANNELS, -1, bins)
-    for block, (rows, columns) in enumerate(layout.blocks(height, width, divisions)):
+    for block, (rows, columns) in enumerate(layout.blocks((height, width), divisions)):
         counts[ORDER, block] = _count(maps[rows], norms[rows], columns.start, columns.stop, bins).T
 
 

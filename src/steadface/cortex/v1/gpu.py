@@ -30,7 +30,7 @@ def encode(pictures: Iterable[Seen], layer: int | None, device: Any) -> Iterator
                     torch.from_numpy(np.stack(part)).to(device) for part in zip(*batch, strict=True)
                 )
                 maps = _layers(retinas[:, None])
-                done = _features(*maps[1:], ready) if layer is None else _channels_last(maps[layer])
+                done = _features(maps, ready) if layer is None else _channels_last(maps[layer])
                 results = done.cpu().numpy()
             yield from results
 
@@ -51,7 +51,8 @@ def _layers(retinas: Any) -> list[Any]:
     return [retinas, activations, normalised, rows @ (normalised @ columns.T)]
 
 
-def _features(activations: Any, normalised: Any, pooled: Any, ready: list[Any]) -> Any:
+def _features(layers: list[Any], ready: list[Any]) -> Any:
+    _, activations, normalised, pooled = layers
     counts = [_histograms(activations, 2), _histograms(normalised, 1), _histograms(pooled, 1)]
     return torch.cat([_channels_last(pooled).flatten(1), *counts, *ready], dim=1)
 
@@ -59,7 +60,7 @@ def _features(activations: Any, normalised: Any, pooled: Any, ready: list[Any]) 
 def _histograms(maps: Any, divisions: int) -> Any:
     bins = layout.bins_per_block(divisions)
     counts = maps.new_zeros(len(maps), CHANNELS, divisions**2, bins)
-    for block, (rows, columns) in enumerate(layout.blocks(*maps.shape[2:], divisions)):
+    for block, (rows, columns) in enumerate(layout.blocks(maps.shape[2:], divisions)):
         values = maps[:, :, rows, columns].flatten(2)
         if values.numel():
             low, high = values.aminmax(dim=2, keepdim=True)

@@ -35,14 +35,14 @@ def pool_centres(side: int) -> np.ndarray:
     return np.rint(np.linspace(0, side - 1, POOLED_SIDE)).astype(np.int64)
 
 
-def blocks(height: int, width: int, divisions: int) -> list[tuple[slice, slice]]:
+def blocks(shape: tuple[int, ...], divisions: int) -> list[tuple[slice, slice]]:
     """The (rows, columns) of each histogram. The authors' code never counts the last of either."""
 
     def cuts(side: int) -> list[slice]:
         edges = [index * (side - 1) // divisions for index in range(divisions + 1)]
         return list(map(slice, edges, edges[1:]))
 
-    return [(rows, columns) for columns in cuts(width) for rows in cuts(height)]
+    return [(rows, columns) for columns in cuts(shape[1]) for rows in cuts(shape[0])]
 
 
 def bins_per_block(divisions: int) -> int:

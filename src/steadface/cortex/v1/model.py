@@ -73,11 +73,10 @@ class V1Like(Representation):
 
     def _input(self, image: ImageLike) -> np.ndarray:
         """Grey or RGB in 0..255, with a longer side of 150 and no padding."""
-        is_float = isinstance(image, np.ndarray) and image.dtype.kind == "f"
-        if (
-            is_float
-            and np.shape(image) == self.size
-            and self._box(np.asarray(image)) == crops.WHOLE
+        if isinstance(image, np.ndarray) and (image.dtype.kind, image.shape, self._box(image)) == (
+            "f",
+            self.size,
+            crops.WHOLE,
         ):
             return self._grey_input(image) * np.float32(255)  # Not rounded to 8 bits.
         pixels = read_image(image)

@@ -23,7 +23,7 @@ def features(pixels: np.ndarray) -> np.ndarray:
         histograms(pooled, 1),
         thumbnail(colours @ layout.LUMA),
         # The authors count 0..1 in bins that span 0..255, so all but two bins stay empty.
-        [np.histogram(colours[..., c], layout.COLOUR_BINS, (0, 255))[0] for c in range(3)],
+        *(np.histogram(plane, layout.COLOUR_BINS, (0, 255))[0] for plane in colours.T),
     ]
     return np.concatenate([np.ravel(part) for part in parts], dtype=np.float32)
 
@@ -86,7 +86,7 @@ def histograms(maps: np.ndarray, divisions: int) -> np.ndarray:
     counts = [
         np.histogram(maps[rows, columns, channel], layout.bins_per_block(divisions))[0]
         for channel in range(maps.shape[2])
-        for rows, columns in layout.blocks(*maps.shape[:2], divisions)
+        for rows, columns in layout.blocks(maps.shape[:2], divisions)
     ]
     return np.pad(np.ravel(counts), (0, layout.HISTOGRAM_LENGTH - np.size(counts)))
 

@@ -85,7 +85,7 @@ def _normalise(values: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def mean_and_scale(total: float, squares: float, count: int) -> tuple[float, float]:
+def mean_and_scale(total: float, squares: float, count: int) -> tuple[float, np.float32]:
     """What normalises a window of ``count`` values: subtract the first, multiply by the second."""
     mean = total * (1 / count)
     length = np.sqrt(np.float32(max(squares - total * mean, 0)))

@@ -1,4 +1,4 @@
-"""The Gabor bank as separable passes: about 7,000 multiplications a pixel in place of 177,504.
+"""The Gabor bank as separable passes: about 7,000 multiplications a pixel, not 177,504.
 
 A Gabor is a mixture of five separable filters: an even or an odd wave down times an even or an odd
 wave across, and a constant. Its mirror image mixes the same five, so 96 filters make 48 *pairs*.
