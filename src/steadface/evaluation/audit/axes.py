@@ -102,7 +102,7 @@ AXES = {
         "×{}",
         (1, 1.05, 1.1, 1.25, 1.5, 2),
         "The head grows or shrinks by this factor.",
-        view=lambda probe: {"scale": probe.level ** np.sign(probe.signed)},
+        view=lambda probe: {"scale": probe.level if probe.signed > 0 else 1 / probe.level},
     ),
     "light-side": Axis(
         "Light from the side",
