@@ -97,6 +97,7 @@ def test_families_blend_as_published(mini_lfw, tmp_path):
     models = [Thumbnail(power=power) for power in (1, 2, 3)]
     options = {"crop": "paper", "family": ["a", "b", "a"], "weight": [1, 4], "readout": "paper"}
     result = steadface.benchmark(mini_lfw, models, align="none", out=tmp_path, **options)
+    assert result.describe_models().endswith("Thumbnail(power=3) at 3 crops")
     assert [member.crop for member in result.members] == 3 * list(PAPER_CROPS)
     pair_set, train = open_pairs(mini_lfw), np.arange(12, 48)
     pairs = np.column_stack([pair_set.first, pair_set.second])
@@ -143,6 +144,7 @@ def test_learning_names_its_protocol_and_options(run, mini_lfw):
     options = "--learn", "--method", "paper", "--min-orbit", 2, "--components", 8, "--json"
     result = run("benchmark", mini_lfw, "--model", "hog", *PLAIN, *options).json
     assert (result["readout"], result["lfw_rules"]) == ("own", "unrestricted, no outside data")
+    assert result["learned"]
     chosen = {"method": "paper", "components": 8, "min_orbit": 2}
     assert result["provenance"]["settings"]["learn"] == chosen
 
@@ -186,6 +188,12 @@ def test_orl_is_far_above_chance(shared):
 def test_bad_options_are_refused_before_any_work(run, mini_lfw, home, options, words):
     assert run("benchmark", mini_lfw, "--model", "hog", *options).refused(*words)
     assert not [path for path in home.rglob("*") if path.is_file()]
+
+
+def test_a_missing_gpu_is_refused_even_if_nothing_would_run_on_it(run, mini_lfw, monkeypatch):
+    monkeypatch.setattr(pytest.importorskip("torch").cuda, "is_available", lambda: False)
+    options = "--readout", "cosine", "--device", "cuda"
+    assert run("benchmark", mini_lfw, "--model", "hog", *PLAIN, *options).refused("no CUDA GPU")
 
 
 def test_the_sample_of_version_1_opens():

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.readout import naive_pair_kernel, naive_row_kernel, toy_pairs
+from support.readout import naive_pair_kernel, toy_pairs
 
 from steadface import InputError, settings
 from steadface.evaluation import gram
-from steadface.evaluation.kernels import Member, PairKernels, row_kernel
+from steadface.evaluation.kernels import Member, PairKernels
 
 
 @pytest.fixture(autouse=True)
@@ -28,14 +28,6 @@ def assert_matches(kernel, naive, train, test):
     np.testing.assert_allclose(np.vstack(kernel), expected, rtol=1e-4, atol=1e-4)
 
 
-@given(st.integers(0, 99), st.integers(8, 50), st.integers(0, 20), st.integers(1, 2500))
-def test_row_kernel_follows_the_formula(seed, train_count, test_count, dimensions):
-    rng = np.random.default_rng(seed)
-    vectors = awkward_vectors(rng, 80, dimensions)
-    train, test, _ = np.split(rng.permutation(80), [train_count, train_count + test_count])
-    assert_matches(row_kernel(vectors, train, test), naive_row_kernel(vectors, train), train, test)
-
-
 @given(st.integers(0, 99), st.lists(st.integers(1, 600), min_size=1, max_size=3), st.booleans())
 def test_pair_kernels_and_their_products_follow_the_formula(seed, widths, centred):
     rng = np.random.default_rng(seed)
@@ -53,36 +45,35 @@ def test_pair_kernels_and_their_products_follow_the_formula(seed, widths, centre
         np.testing.assert_allclose(products[fold], expected, rtol=1e-3, atol=1e-3)
 
 
-def both_kernels(vectors, pairs):
+def whole_kernel(vectors, pairs):
     training = np.arange(len(pairs))[None] < 40
-    of_pairs = PairKernels([Member(vectors)], pairs, training, centred=True).kernel(0)
-    return np.vstack([*of_pairs, *row_kernel(vectors, np.arange(40), np.arange(40, 55))])
+    return np.vstack(PairKernels([Member(vectors)], pairs, training, centred=True).kernel(0))
 
 
 def test_jobs_and_memory_mapping_change_no_bit(tmp_path):
     vectors, pairs, _ = toy_pairs(50, 2100)
     np.save(tmp_path / "vectors.npy", vectors)
     with settings(jobs=1):
-        alone = both_kernels(vectors, pairs)
+        alone = whole_kernel(vectors, pairs)
     with settings(jobs=3):
-        together = both_kernels(np.load(tmp_path / "vectors.npy", mmap_mode="r"), pairs)
+        together = whole_kernel(np.load(tmp_path / "vectors.npy", mmap_mode="r"), pairs)
     np.testing.assert_array_equal(alone, together)
 
 
 def test_torch_gives_the_same_kernels(use_torch):
     vectors, pairs, _ = toy_pairs(50, 1100)
-    expected = both_kernels(vectors, pairs)
+    expected = whole_kernel(vectors, pairs)
     use_torch()
-    np.testing.assert_allclose(both_kernels(vectors, pairs), expected, atol=1e-5)
+    np.testing.assert_allclose(whole_kernel(vectors, pairs), expected, atol=1e-5)
 
 
 def test_constant_vectors_give_a_kernel_of_zeros():
     vectors, pairs, _ = toy_pairs(50, 10)
-    assert not both_kernels(np.full_like(vectors, 0.7), pairs).any()
+    assert not whole_kernel(np.full_like(vectors, 0.7), pairs).any()
 
 
 def test_nan_is_refused():
     vectors, pairs, _ = toy_pairs(50, 10)
     vectors[3, 3] = np.nan
     with pytest.raises(InputError, match="NaN"):
-        both_kernels(vectors, pairs)
+        whole_kernel(vectors, pairs)

@@ -6,7 +6,7 @@ from support.readout import naive_pair_kernel, naive_row_kernel, naive_svm_score
 
 from steadface import settings
 from steadface.evaluation import cross_svm, svm
-from steadface.evaluation.kernels import Member, PairKernels, row_kernel
+from steadface.evaluation.kernels import Kernel, Member, PairKernels
 
 TRAINING = np.arange(120) // 24 != np.arange(5)[:, None]
 
@@ -84,6 +84,6 @@ def test_one_versus_all_agrees_with_scikit_learn():
     train, test = np.arange(100), np.arange(100, 160)
     kernel = naive_row_kernel(vectors, train)[:, train]
     peer = OneVsRestClassifier(SVC(kernel="precomputed", C=1e5)).fit(kernel[train], labels[train])
-    guessed = svm.one_versus_all(row_kernel(vectors, train, test), labels[train])
+    guessed = svm.one_versus_all(Kernel(100 * kernel[train], 100 * kernel[test]), labels[train])
     np.testing.assert_array_equal(guessed, peer.predict(kernel[test]))
     assert 0.5 < np.mean(guessed == labels[test]) < 1

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from steadface import provenance, runtime, storage
+from steadface import devices, provenance, runtime, storage
 from steadface.api._blend import Blend, make_blend
 from steadface.api._photos import Photos, open_photos
 from steadface.crops import CropLike
@@ -85,6 +85,7 @@ def benchmark(
     }
     book = _book_options(learn, options)
     with runtime.settings(jobs=jobs, device=device, progress=progress):
+        devices.torch_device()  # Refuses a missing GPU before the long work.
         pair_set = open_pairs(dataset, protocol, pairs, seed)
         blend = make_blend(model, crop, family, weight, value_range=value_range, bgr=bgr)
         all_books = all(isinstance(one, Book | TemplateModel) for one in blend.models)
@@ -110,6 +111,7 @@ def benchmark(
         protocol=pair_set.protocol,
         lfw_rules=rules if pair_set.protocol in ("view1", "view2") else None,
         readout=readout,
+        learned=learn,
         members=[BlendMember(name, box, share) for name, box, _, share in blend.members()],
         accuracy=accuracy,
         sem=sem,

@@ -41,7 +41,7 @@ def command(
     ] = None,
     weight: Annotated[
         list[float] | None,
-        typer.Option(help="One for each family, or else for each --model.  [default: equal]"),
+        typer.Option(metavar="NUMBER", help="One for each family, or each --model.  [default: 1]"),
     ] = None,
     pairs: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A pair list in place of the data set's.")
@@ -120,7 +120,7 @@ def _details(result: "Benchmark") -> list[tuple[str, str]]:
         ("AUC", f"{result.auc:.4f}"),
         ("True accepts", f"{result.tar_at_1pct_far:.1%} at 1% false accepts"),
         ("Folds", " ".join(f"{100 * fold.accuracy:.1f}" for fold in result.per_fold)),
-        ("Model", ", ".join(dict.fromkeys(member.model for member in result.members))),
+        ("Model", result.describe_models()),
         ("Read-out", result.readout),
         ("Protocol", f"{result.dataset}, {result.protocol}{rules}"),
         ("Data", f"{result.pairs:,} test pairs; {result.images:,} pictures in all"),

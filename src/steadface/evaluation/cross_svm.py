@@ -47,7 +47,7 @@ def svm_scores(
         guide = PairKernels(members, pairs, all_pairs, centred=centred).kernel(0).train
         scores, solved = refine(kernels, guide, same)
         del guide
-    for fold in progress.track(np.flatnonzero(~solved), "Folds"):
+    for fold in progress.track(np.flatnonzero(~solved).tolist(), "Folds"):
         kernel, mask = kernels.kernel(fold), training[fold]
         scores[fold, ~mask] = svm.fit_binary(kernel.train, same[mask]).scores(kernel.test)
     return np.where(training, np.nan, scores)

@@ -1,6 +1,6 @@
-"""Pinto & Cox's linear kernels: of vectors, and of the four comparisons of pairs of vectors.
+"""Pinto & Cox's linear kernels of the four comparisons of pairs of vectors.
 
-Each dimension is standardised with the training rows' mean and population deviation. One that is
+Each column is standardised with the training pairs' mean and population deviation. One that is
 constant there adds nothing to any kernel value, and is dropped. The paper scales a kernel so that
 its training block has trace 1. Ours have a mean diagonal of 1, and `svm` scales C to match.
 
@@ -37,25 +37,6 @@ class Member(NamedTuple):
     vectors: np.ndarray
     weight: float = 1.0
     model: Representation = Representation()  # For its own similarity; this one's is the cosine.
-
-
-def row_kernel(vectors: np.ndarray, train: np.ndarray, test: np.ndarray) -> Kernel:
-    """The kernel of standardised ``vectors``, for the rows numbered in ``train`` and ``test``."""
-    rows, count = np.concatenate([train, test]), len(train)
-
-    def standardise(start: int) -> np.ndarray:
-        strip = np.asarray(vectors[rows, start : start + COLUMNS], np.float32)
-        strip -= strip[0].copy()  # A constant dimension becomes exactly zero.
-        strip -= strip[:count].mean(axis=0)
-        scale = _reciprocal_deviation(np.einsum("ij,ij->j", strip[:count], strip[:count]) / count)
-        strip *= scale
-        return _live_columns(strip, scale)
-
-    products = gram(
-        parallel_map(standardise, range(0, vectors.shape[1], COLUMNS)), len(rows), count
-    )
-    products /= products.diagonal().mean() or 1
-    return Kernel(products[:count], products[count:])
 
 
 @dataclass

@@ -37,6 +37,7 @@ class Benchmark(msgspec.Struct, frozen=True, kw_only=True):
     protocol: str
     lfw_rules: str | None  # Such as "restricted, label-free outside data".
     readout: str
+    learned: bool  # Whether a book was learned on each member, in each fold.
     members: list[BlendMember]
     accuracy: float  # The mean over test folds.
     sem: float
@@ -52,3 +53,9 @@ class Benchmark(msgspec.Struct, frozen=True, kw_only=True):
     per_fold: list[FoldResult]
     roc: RocPoints
     provenance: Provenance
+
+    def describe_models(self) -> str:
+        names = list(dict.fromkeys(member.model for member in self.members))
+        crops = len({member.crop for member in self.members})
+        title = ", ".join(names) if len(names) <= 3 else f"{len(names)} models"
+        return title + f" at {crops} crops" * (crops > 1) + " with learned templates" * self.learned

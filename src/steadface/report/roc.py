@@ -33,12 +33,11 @@ def write_curve(path: PathLike, curve: Roc) -> None:
 
 def draw_curve(path: PathLike, curve: Roc, result: Benchmark) -> None:
     """The whole curve, and beside it the low false-accept rates, where verifiers work."""
-    names = list(dict.fromkeys(member.model for member in result.members))
-    title = names[0] if len(names) == 1 else f"A blend of {len(names)} models"
+    title = f"{result.describe_models()} on {result.dataset} ({result.protocol})"
     as_percent = FuncFormatter(lambda rate, _: f"{100 * rate:g}%")
     with plots.figure(9, 4.6) as figure:
         figure.suptitle(
-            f"{title} on {result.dataset} ({result.protocol}), {result.readout} read-out\n"
+            f"{title}, {result.readout} read-out\n"
             f"accuracy {result.accuracy:.1%} ± {100 * result.sem:.1f}, AUC {result.auc:.3f}",
             wrap=True,
         )
