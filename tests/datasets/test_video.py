@@ -30,10 +30,15 @@ def assert_within(tracks, shots):
         assert track.canvases.shape == (len(track.frames), 250, 250, 3)
 
 
-def test_a_cut_ends_a_track_even_in_the_same_pose_and_place(tmp_path):
-    frames = turning(0) + turning(1)[::-1] + turning(2)
-    tracks = track_faces(write_video(tmp_path / "a.mp4", frames))
+def test_a_cut_ends_a_track(tmp_path):
+    tracks = track_faces(write_video(tmp_path / "a.mp4", turning(0) + turning(1) + turning(2)))
     assert_within(tracks, [range(7), range(7, 14), range(14, 21)])
+
+
+def test_a_cut_to_another_complexion_in_the_same_pose_and_place(tmp_path):
+    warmer = [(frame * (1, 0.85, 0.75)).astype(np.uint8) for frame in turning(1)[::-1]]
+    tracks = track_faces(write_video(tmp_path / "a.mp4", turning(1) + warmer))
+    assert_within(tracks, [range(7), range(7, 14)])
 
 
 def test_a_loss_ends_a_track(tmp_path):

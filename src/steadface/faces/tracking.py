@@ -15,14 +15,15 @@ from steadface.faces.align import warp_to_canvas
 from steadface.faces.detector import Face, detect_faces, refine_landmarks
 
 # Part of the cache key. Raise it whenever a change would change a track.
-TRACKING_VERSION = 1
+TRACKING_VERSION = 2
 
 LEAST_VIEWS, MOST_VIEWS = 3, 50
 _HEAD = np.s_[45:205, 61:189]  # On the canvas.
 _DUPLICATE_DISTANCE = 0.15
 # What movement leaves unexplained: up to 0.3 as a head turns fast, and from 0.5 between people.
-# Look-alikes in one pose differ less, so a smaller change is also a cut if it comes suddenly.
-_CUT_CHANGE, _SUDDEN_CHANGE, _SUDDEN_RATIO = 0.4, 0.13, 2.0
+_CUT_CHANGE = 0.4
+# Look-alikes in one pose differ less, but their colours mostly change more than they just did.
+_SUDDEN_COLOUR_CHANGE, _SUDDEN_RATIO = 0.11, 1.5
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class _Trail:
         self.views = [first]
         self._gists = [_gist(first)]
         self._last = first
-        self._changes: deque[float] = deque(maxlen=3)
+        self._recolourings: deque[float] = deque(maxlen=3)
 
     def is_near(self, seen: Sighting) -> bool:
         before, now = self._last.face, seen.face
@@ -81,12 +82,13 @@ class _Trail:
 
     def extend(self, seen: Sighting) -> bool:
         """Take the sighting, unless it follows a cut."""
+        recolouring = _colour_change(self._last.canvas, seen.canvas)
+        sudden = max(_SUDDEN_COLOUR_CHANGE, _SUDDEN_RATIO * max(self._recolourings, default=1))
         change = _unexplained_change(self._last.thumbnail, seen.thumbnail)
-        usual = max(self._changes, default=_CUT_CHANGE)
-        if change > min(_CUT_CHANGE, max(_SUDDEN_CHANGE, _SUDDEN_RATIO * usual)):
+        if change > _CUT_CHANGE or recolouring > sudden:
             return False
         self._last = seen
-        self._changes.append(change)
+        self._recolourings.append(recolouring)
         gist = _gist(seen)
         if np.linalg.norm(np.array(self._gists) - gist, axis=1).min() >= _DUPLICATE_DISTANCE:
             self.views.append(seen)
@@ -107,6 +109,15 @@ def _gist(seen: Sighting) -> np.ndarray:
     gist = cv2.resize(seen.thumbnail, (16, 20), interpolation=cv2.INTER_AREA).ravel().astype(float)
     gist -= gist.mean()
     return gist / max(float(np.linalg.norm(gist)), 1)
+
+
+def _colour_change(before: np.ndarray, after: np.ndarray) -> float:
+    """The Hellinger distance between the heads' colour histograms."""
+    first, second = (
+        cv2.calcHist([canvas[_HEAD]], [0, 1, 2], None, [16] * 3, [0, 256] * 3)
+        for canvas in (before, after)
+    )
+    return cv2.compareHist(first, second, cv2.HISTCMP_HELLINGER)
 
 
 def _unexplained_change(before: np.ndarray, after: np.ndarray) -> float:
