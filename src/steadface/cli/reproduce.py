@@ -1,0 +1,84 @@
+"""``steadface reproduce``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from steadface.cli import _options
+from steadface.cli._output import print_json, print_table
+
+
+def command(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[NAME]...", help="Experiments, or all. With none, they are listed."
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="For report.html, results.json and the figures."),
+    ] = None,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Run smaller versions, marked as such.")
+    ] = False,
+    dataset: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="DIR", help="Photographs. Repeat for liao-fig-5.  [default: the fetched lfw]"
+        ),
+    ] = None,
+    templates: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="A folder of people for liao-fig-4 and liao-fig-5 to learn one book from.  "
+            "[default: each fold's training people]",
+        ),
+    ] = None,
+    backgrounds: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Photographs to put behind heads.  [default: bundled]"),
+    ] = None,
+    align: _options.Align = "detect",
+    seed: _options.Seed = 0,
+    jobs: _options.Jobs = None,
+    device: _options.Device = "cpu",
+    as_json: _options.Json = False,
+) -> None:
+    """Compute the papers' tables and figures, and check their claims. The same command resumes."""
+    from steadface.papers.reproduce import reproduce
+
+    result = reproduce(
+        names or (),
+        out=out,
+        quick=quick,
+        dataset=dataset or (),
+        templates=templates,
+        backgrounds=backgrounds,
+        align=align,
+        seed=seed,
+        jobs=jobs,
+        device=device,
+        progress=True,
+    )
+    if as_json:
+        print_json(result)
+    elif names and out:
+        for outcome in result.experiments:
+            print(f"{outcome.name}{' (quick version)' if quick else ''}: {outcome.shows}")
+            for check in outcome.checks:
+                print(f"  {'holds' if check.holds else 'FAILS'}  {check.claim}")
+                print(f"         {check.evidence}")
+        print(f"\nReport: {out / 'report.html'}")
+    else:
+        rows = [
+            (one.name, one.shows, one.photographs or "none", _duration(one.minutes))
+            for one in result.experiments
+        ]
+        print_table(("Name", "Shows", "Data needed", "Time on 2 cores"), rows)
+
+
+def _duration(minutes: float) -> str:
+    return f"{60 * minutes:.0f} s" if minutes < 1 else f"{minutes:.0f} min"

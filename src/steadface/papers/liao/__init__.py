@@ -1,0 +1,1 @@
+"""Liao, Leibo & Poggio: signatures that pool over the orbits of templates."""

@@ -1,0 +1,97 @@
+"""Fig. 3B: verification across rotation in depth, while the templates' orbits lose frames."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from steadface import storage, zoo
+from steadface.evaluation.kernels import Member
+from steadface.evaluation.metrics import best_threshold
+from steadface.evaluation.verification import similarities
+from steadface.papers.experiment import Check, Experiment, Measured, Values, listed
+from steadface.papers.liao import heads
+from steadface.papers.run import Run
+from steadface.report.papers.panels import Lines, curves_of
+from steadface.signatures.folds import signatures_by_fold
+from steadface.signatures.model import TemplateModel
+from steadface.stimuli.heads import Head
+from steadface.stimuli.renderer import render_head
+from steadface.stimuli.view import View
+
+_TABLE = "Accuracy by percentage of frames discarded"
+_FRAMES, _SHOTS = 40, 8
+_DISCARDED = (*range(0, 100, 10), 95)
+
+
+def _evenly(kept: int, rng: np.random.Generator) -> np.ndarray:
+    return ((np.arange(kept) + rng.random()) * _FRAMES / kept).astype(int)
+
+
+def _one_run(kept: int, rng: np.random.Generator) -> np.ndarray:
+    before = rng.integers(kept + 1)
+    return np.r_[:before, _FRAMES - kept + before : _FRAMES]
+
+
+GAPS = {"even gaps": _evenly, "one connected gap": _one_run}  # Each gives the frames to keep.
+
+
+def measure(run: Run) -> Measured:
+    templates, faces = (12, 12) if run.quick else (60, 100)
+    numbers = heads.identities(templates, faces)
+
+    def album(number: int, head: Head) -> list[np.ndarray]:
+        drawn = np.random.default_rng([number, run.seed]).uniform(-90, 90, _SHOTS)
+        yaws = np.linspace(-90, 90, _FRAMES) if number in numbers[:templates] else drawn
+        return [render_head(head, View(yaw, scale=1.5), 130).over(grey=True) for yaw in yaws]
+
+    model = TemplateModel(zoo.load("hog", "whole"), method="paper", min_orbit=1)
+    vectors = model.features.transform(heads.picture_heads(numbers, album))
+    orbit_of = np.arange(templates).repeat(_FRAMES).tolist()
+    tested = np.arange(len(orbit_of), len(vectors))
+
+    def frames(gap: str, percent: int) -> np.ndarray:
+        kept, rng = _FRAMES * (100 - percent) // 100, np.random.default_rng([percent, run.seed])
+        return np.concatenate([one * _FRAMES + GAPS[gap](kept, rng) for one in range(templates)])
+
+    cases = [(gap, percent) for gap in GAPS for percent in _DISCARDED]
+    books = [frames(*case) for case in cases]
+    ours: dict[str, dict[str, float]] = {gap: {} for gap in GAPS}
+    learned = signatures_by_fold(model, vectors, orbit_of, books, tested)
+    for (gap, percent), signatures in zip(cases, learned, strict=True):
+        ours[gap][str(percent)] = _accuracy(signatures)
+    ours["plain HOG"] = dict.fromkeys(map(str, _DISCARDED), _accuracy(vectors[tested]))
+    panel = Lines("", "Frames discarded (%)", "Accuracy", curves_of(ours), chance=0.5)
+    notes = [f"{templates} templates of {_FRAMES} frames; {faces} test faces of {_SHOTS} views."]
+    return Measured({_TABLE: ours}, [panel], notes, storage.digest(vectors))
+
+
+def _accuracy(vectors: np.ndarray) -> float:
+    """Each half of the faces is judged by the threshold that suits the other."""
+    pairs, same = heads.balanced_pairs(len(vectors) // _SHOTS // 2, _SHOTS)
+    halves = [similarities(Member(half), pairs, "cosine") for half in np.split(vectors, 2)]
+    thresholds = [[best_threshold(scores, same)] for scores in reversed(halves)]
+    return np.mean((np.array(halves) > thresholds) == same).item()
+
+
+def check(values: Values) -> Iterator[Check]:
+    for gap in GAPS:
+        cells = values[_TABLE][gap]
+        lowest = min(accuracy for percent, accuracy in cells.items() if int(percent) <= 60)
+        yield Check(
+            f"With {gap}, accuracy stays above 65% while up to 60% of the frames are discarded",
+            lowest > 0.65,
+            listed({"Whole orbits": cells["0"], "the lowest": lowest}),
+        )
+
+
+EXPERIMENT = Experiment(
+    name="liao-fig-3b",
+    shows="Orbits with frames discarded",
+    minutes=0.5,
+    method="Each template turns from −90° to 90°, and has its gaps at random places. The paper's "
+    "method (HOG, PCA, z-scoring, mean pooling) learns from the frames that are left. New faces at "
+    "random yaws are paired, and each half of them takes its threshold from the other.",
+    differences=f"{heads.DIFFERENCES} Features and numbers of faces are our choice.",
+    measure=measure,
+    check=check,
+)

@@ -1,0 +1,103 @@
+"""Fig. 3C: verification as the background around a face grows."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from steadface import storage
+from steadface.cache import stack_rows
+from steadface.descriptors.hog import hog
+from steadface.evaluation.kernels import Member
+from steadface.evaluation.metrics import roc
+from steadface.evaluation.verification import similarities
+from steadface.papers.experiment import Check, Experiment, Measured, Values, listed
+from steadface.papers.liao import heads
+from steadface.papers.run import Run
+from steadface.progress import track
+from steadface.report.papers.panels import Lines, Table, curves_of
+from steadface.runtime import parallel_map
+from steadface.signatures.fitting import fold_signatures, group_rows
+from steadface.signatures.recipe import make_recipe
+from steadface.stimuli.backgrounds import Backgrounds
+from steadface.stimuli.heads import Head
+from steadface.stimuli.renderer import render_head
+from steadface.stimuli.view import View
+
+_TABLE = "AUC by the picture's side in pixels"
+_SIDES = range(60, 241, 20)
+_VIEW = View(scale=2 / 3)  # The head is 80 pixels tall, so the smallest picture is mostly face.
+_SHOTS = 6
+
+
+def measure(run: Run) -> Measured:
+    templates, members, faces = (10, 10, 8) if run.quick else (100, 30, 100)
+    numbers, largest = heads.identities(templates, faces), max(_SIDES)
+    scenes = Backgrounds("natural", run.backgrounds, run.seed)
+
+    def album(number: int, head: Head) -> list[np.ndarray]:
+        rendering, first = render_head(head, _VIEW, largest), numbers.index(number) * members
+        indices = range(first, first + (members if number in numbers[:templates] else _SHOTS))
+        return [rendering.over(scenes.draw(index, largest), grey=True) for index in indices]
+
+    pictures = heads.picture_heads(numbers, album)
+    recipe, checksum = make_recipe("paper"), storage.digest(*pictures)
+    orbits = group_rows(
+        np.arange(templates).repeat(members).tolist(), range(templates * members), 1
+    )
+    tested = np.arange(templates * members, len(pictures))
+    pairs, same = heads.balanced_pairs(faces, _SHOTS)
+
+    def areas(side: int) -> dict[str, float]:
+        vectors = stack_rows(parallel_map(partial(_middle_hog, side), pictures), len(pictures))
+        (signatures,) = fold_signatures(vectors, [orbits], tested, recipe, None)
+        return {
+            name: roc(similarities(Member(rows), pairs, "cosine"), same).area()
+            for name, rows in (("signatures", signatures), ("plain HOG", vectors[tested]))
+        }
+
+    ours: Table = {}
+    for side in track(_SIDES, "Sizes"):
+        inputs = _TABLE, checksum, recipe, storage.digest(_middle_hog(side, pictures[0]))
+        for name, area in run.piece(inputs, dict[str, float], partial(areas, side)).items():
+            ours.setdefault(name, {})[str(side)] = area
+    panel = Lines("", "Side of the picture (pixels)", "AUC", curves_of(ours), 0.5, percent="")
+    notes = [
+        f"{templates} templates on {members} backgrounds each; {faces} test faces on {_SHOTS} "
+        f"each; crops of {scenes.photographs:,} photographs."
+    ]
+    return Measured({_TABLE: ours}, [panel], notes, checksum)
+
+
+def _middle_hog(side: int, picture: np.ndarray) -> np.ndarray:
+    start = (len(picture) - side) // 2
+    return hog(picture[start : start + side, start : start + side] / np.float32(255)).ravel()
+
+
+def check(values: Values) -> Iterator[Check]:
+    signatures, plain = (list(values[_TABLE][row].values()) for row in ("signatures", "plain HOG"))
+    yield Check(
+        "The signatures' AUC stays above 0.9 at every size",
+        min(signatures) > 0.9,
+        listed({"Smallest picture": signatures[0], "largest": signatures[-1]}, ".3f"),
+    )
+    yield Check(
+        "Plain HOG's falls by more than 0.1",
+        plain[0] - plain[-1] > 0.1,
+        listed({"Smallest picture": plain[0], "largest": plain[-1]}, ".3f"),
+    )
+
+
+EXPERIMENT = Experiment(
+    name="liao-fig-3c",
+    shows="Growing backgrounds",
+    minutes=0.7,
+    method="A frontal head, 80 pixels tall, stands in the middle of a natural background, of which "
+    "more and more is shown. A template's orbit is that head on many backgrounds, at the size "
+    "under test. The paper's method (HOG, PCA, z-scoring, mean pooling) then verifies new faces.",
+    differences=f"{heads.DIFFERENCES} Sizes and numbers of faces are our choice. Templates and "
+    "test faces have different crops of one pool of photographs.",
+    measure=measure,
+    check=check,
+    formats={_TABLE: ".3f"},
+)

@@ -1,0 +1,130 @@
+"""Fig. 5: what signatures add on each data set; then pooling, and the size of orbits."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from steadface import storage
+from steadface.evaluation.published import for_cosine
+from steadface.papers.experiment import Check, Experiment, Measured, Values, in_points, listed
+from steadface.papers.liao import photographs
+from steadface.papers.liao.photographs import PLAIN, Task, Variant, join_orbits, split_orbits
+from steadface.papers.run import Run
+from steadface.report.papers.panels import Bars, Lines, Panel, curves_of
+from steadface.signatures.fitting import Grouping
+from steadface.signatures.pooling import POOLINGS
+
+_MODELS, _AUC = "Accuracy by model", "LPQ+LBP+LTP signatures"
+_POOLING, _SIZES = "Accuracy by pooling", "Accuracy by pictures an orbit"
+_FEATURES = ("LBP", "LPQ+LBP+LTP")
+_ORBIT_SIZES = (1, 2, 5, 10, 15, 20, 30)
+_FEWEST_ORBITS = 10
+
+_PUBLISHED_AUC = {
+    "lfw view2": 0.937,
+    "pubfig full": 0.897,
+    "sufr-w splits": 0.856,
+    "pubfig83 drawn": 0.847,
+}
+_PUBLISHED = {
+    _MODELS: {
+        task.split()[0]: {
+            features + suffix: known.accuracy
+            for features in _FEATURES
+            for suffix in ("", " signatures")
+            if (known := for_cosine(task, features, signatures=bool(suffix)))
+        }
+        for task in _PUBLISHED_AUC
+    },
+    _AUC: {task.split()[0]: {"AUC": area} for task, area in _PUBLISHED_AUC.items()},
+}
+
+
+def measure(run: Run) -> Measured:
+    ours: Values = {_MODELS: {}, _AUC: {}, _POOLING: {}, _SIZES: {}}
+    errors: Values = {_MODELS: {}}
+    curves, notes, checksums = [], [], []
+    for name, dataset in run.datasets.items():
+        task = Task(run, dataset)
+        by_size = _by_orbit_size(task)
+        simple = task.scores("lbp", {"mean": Variant()})
+        best = task.scores("lpq+lbp+ltp", {one: Variant(one) for one in POOLINGS} | by_size)
+        four = {
+            features + suffix: scores[variant]
+            for features, scores in zip(_FEATURES, (simple, best), strict=True)
+            for suffix, variant in (("", PLAIN), (" signatures", "mean"))
+        }
+        ours[_MODELS][name] = {model: score.accuracy for model, score in four.items()}
+        errors[_MODELS][name] = {model: score.sem for model, score in four.items()}
+        ours[_AUC][name] = {"AUC": best["mean"].auc}
+        ours[_POOLING][name] = {pooling: best[pooling].accuracy for pooling in POOLINGS}
+        ours[_SIZES][name] = {size: best[size].accuracy for size in by_size}
+        curves.append(best["mean"].curve(name))
+        largest = max(map(int, by_size))
+        people = (task.orbits[0].sizes >= largest).sum()
+        notes.append(f"{task.note} Orbit size varies for the {people} with {largest} or more.")
+        if largest <= 15:
+            notes.append("That is too few pictures to test whether 15 suffice.")
+        checksums.append(task.checksum)
+    panels: list[Panel] = [
+        Bars("Four models", "Accuracy", ours[_MODELS], _PUBLISHED[_MODELS], base=0.5),
+        Lines(f"ROC of {_AUC}", "False accepts", "True accepts", curves, percent="xy"),
+        Bars("Their pooling", "Accuracy", ours[_POOLING], base=0.5),
+        Lines("Their orbits", "Pictures an orbit", "Accuracy", curves_of(ours[_SIZES])),
+    ]
+    return Measured(ours, panels, notes, storage.digest(checksums), errors)
+
+
+def _by_orbit_size(task: Task) -> dict[str, Variant]:
+    """The same people serve at every size, so that only the size changes."""
+    reach = min(np.sort(orbits.sizes)[-_FEWEST_ORBITS:][0] for orbits in task.orbits)
+    sizes = [size for size in _ORBIT_SIZES if size <= reach]
+
+    def cut(size: int, orbits: Grouping, rng: np.random.Generator) -> Grouping:
+        albums = [album for album in split_orbits(orbits) if len(album) >= sizes[-1]]
+        return join_orbits([rng.permutation(album)[:size] for album in albums])
+
+    return {str(size): Variant(regroup=partial(cut, size)) for size in sizes}
+
+
+def check(values: Values) -> Iterator[Check]:
+    for name, cells in values[_MODELS].items():
+        gains = {one: cells[f"{one} signatures"] - cells[one] for one in _FEATURES}
+        yield Check(
+            f"{name}: signatures add about 10 points (7 to 13)",
+            all(0.07 <= gain <= 0.13 for gain in gains.values()),
+            in_points(gains),
+        )
+    for name, cells in values.get(_POOLING, {}).items():
+        yield Check(
+            f"{name}: pooling by the mean, a moment, beats the distribution function",
+            cells["mean"] > cells["cdf"],
+            listed({pooling: cells[pooling] for pooling in ("mean", "cdf")}),
+        )
+    for name, cells in values.get(_SIZES, {}).items():
+        if (largest := max(map(int, cells))) > 15:
+            one, enough, most = cells["1"], cells["15"], cells[str(largest)]
+            yield Check(
+                f"{name}: 15 pictures an orbit beat one, and come within a point of {largest}",
+                enough > one and most - enough < 0.01,
+                listed({"With one": one, "with 15": enough, f"with {largest}": most}),
+            )
+
+
+EXPERIMENT = Experiment(
+    name="liao-fig-5",
+    shows="Signatures of LBP and of LPQ+LBP+LTP",
+    photographs="LFW, PubFig, SUFR-W or PubFig83",
+    minutes=6,
+    method=f"{photographs.METHOD} ± is the standard error over folds. Pooling and orbit size vary "
+    "for LPQ+LBP+LTP, under the same PCA; cdf is the distribution function.",
+    differences="The paper's one book came from SUFR-W: 450 people with about 28 pictures each. It "
+    "states neither the size of its PCA nor its descriptors' settings, and had another detector. "
+    "Its first three columns are bar labels that we assigned by size, so neighbours may be "
+    "swapped.",
+    measure=measure,
+    check=check,
+    published=_PUBLISHED,
+    formats={_AUC: ".3f"},
+)

@@ -1,0 +1,37 @@
+"""Rendered heads for the experiments that need no photographs."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from steadface.progress import track
+from steadface.runtime import parallel_map
+from steadface.stimuli.heads import Head, make_head
+
+_FIRST_TEMPLATE = 1000  # So that no template is a test face.
+
+DIFFERENCES = "Our heads have one skin colour and short hair; the paper's came from FaceGen."
+
+
+def identities(templates: int, faces: int) -> list[int]:
+    """Those of the templates, then those of the test faces."""
+    return [*range(_FIRST_TEMPLATE, _FIRST_TEMPLATE + templates), *range(faces)]
+
+
+def picture_heads(
+    numbers: list[int], pictures: Callable[[int, Head], list[np.ndarray]]
+) -> list[np.ndarray]:
+    """The ``pictures`` of each of these heads in turn."""
+    made = parallel_map(lambda number: pictures(number, make_head(number)), numbers)
+    return [one for album in track(made, "Rendering heads", len(numbers)) for one in album]
+
+
+def balanced_pairs(faces: int, shots: int) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs of rows, which lie face by face, and whether each shows one face.
+
+    Each two shots of a face make a pair, and so do the same two of that face and another.
+    """
+    face, first, second = np.nonzero(np.triu(np.ones((faces, shots, shots)), 1))
+    other = (face + 1 + np.arange(len(face)) % (faces - 1)) % faces
+    pairs = [np.column_stack([face * shots + first, one * shots + second]) for one in (face, other)]
+    return np.vstack(pairs), np.repeat([True, False], len(face))

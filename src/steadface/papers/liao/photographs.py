@@ -1,0 +1,176 @@
+"""What Figs. 4 and 5 share: a data set's pairs, scored by many variants of the paper's book.
+
+The variants differ only in their orbits and pooling, so one PCA a fold serves them all.
+"""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from steadface import storage, zoo
+from steadface.api._photos import open_photos
+from steadface.datasets.folders import People, read_people
+from steadface.datasets.numbered import person_key
+from steadface.datasets.pairs import PairSet
+from steadface.evaluation.kernels import Member
+from steadface.evaluation.learning import LearningPlan, plan_learning
+from steadface.evaluation.metrics import smooth_threshold
+from steadface.evaluation.verification import (
+    Verdicts,
+    gather_verdicts,
+    pair_rows,
+    score_pairs,
+    similarities,
+)
+from steadface.papers.run import Dataset, Run
+from steadface.progress import track
+from steadface.report.papers.panels import Curve
+from steadface.runtime import parallel_map
+from steadface.signatures.components import Decomposer
+from steadface.signatures.fitting import Grouping, fit_templates, group_rows
+from steadface.signatures.recipe import make_recipe
+
+PLAIN = "plain"
+RECIPE = make_recipe("paper")
+FALSE_ACCEPTS = np.linspace(0, 1, 201)
+_QUICK_ORBITS, _QUICK_MEMBERS = 100, 30
+
+METHOD = (
+    f"Signatures follow the paper: PCA to {RECIPE.components} components of the template pictures, "
+    "z-scoring, normalised dot products, mean pooling, and a threshold on the cosine. A template "
+    f"is a person with {RECIPE.min_orbit} or more pictures."
+)
+
+
+class Score(msgspec.Struct, frozen=True):
+    accuracy: float
+    sem: float
+    auc: float
+    true_accepts: list[float]  # At FALSE_ACCEPTS.
+
+    @classmethod
+    def of(cls, verdicts: Verdicts) -> "Score":
+        curve = verdicts.roc()
+        rates = [curve.true_accepts_at(rate) for rate in FALSE_ACCEPTS]
+        return cls(*verdicts.accuracy(), curve.area(), rates)
+
+    def curve(self, label: str) -> Curve:
+        return Curve(label, FALSE_ACCEPTS, self.true_accepts)
+
+
+class Variant(NamedTuple):
+    pooling: str | None = "mean"  # None stops after z-scoring.
+    regroup: Callable[[Grouping, np.random.Generator], Grouping] = lambda orbits, rng: orbits
+
+
+class Task:
+    """A data set, and the pictures that each test fold's book learns from."""
+
+    def __init__(self, run: Run, dataset: Dataset) -> None:
+        self._run, self.pairs = run, dataset.pairs
+        plan = _plan(run, dataset.pairs)
+        orbits = [group_rows(plan.people, rows, RECIPE.min_orbit) for rows in plan.book_rows]
+        orbits = list(map(_shrunk, orbits)) if run.quick else orbits
+        # Pictures in no pair and no orbit would only make the Gram matrix larger.
+        used = np.unique(np.r_[: len(self.pairs.paths), *(one.rows for one in orbits)])
+        self.orbits = [Grouping(np.searchsorted(used, one.rows), one.sizes) for one in orbits]
+        self._aside = plan.aside
+        paths = [plan.paths[row] for row in used]
+        self.photos = open_photos(paths, align=run.align, pick=self.pairs.pick)
+        self.checksum = storage.digest(
+            [photo.key for photo in self.photos.items],
+            [(one.rows, one.sizes) for one in self.orbits],
+            *(pair_rows(self.pairs), self.pairs.same, self.pairs.fold, self._aside),
+        )
+        source = (
+            f"one book from {run.templates}, less the test people"
+            if run.templates
+            else "each fold's training people, not one outside set as in the paper"
+        )
+        sizes = self.orbits[0].sizes
+        self.note = (
+            f"Data: {dataset}. Templates: {source} "
+            f"({len(sizes):,} orbits of {sizes.sum():,} pictures in all, for the first fold)."
+        )
+
+    def scores(self, features: str, variants: Mapping[str, Variant]) -> dict[str, Score]:
+        """Of each variant's signatures, and under ``PLAIN`` of the features themselves."""
+        model = zoo.load(features)
+
+        def work() -> dict[str, Score]:
+            vectors = self.photos.vectors(model, features)
+            plain = score_pairs(self.pairs, [Member(vectors)], "cosine")
+            return {PLAIN: Score.of(plain)} | self._learned(vectors, variants)
+
+        inputs = self.checksum, model._fingerprint(), RECIPE, list(variants)
+        return self._run.piece(inputs, dict[str, Score], work)
+
+    def _learned(self, vectors: np.ndarray, variants: Mapping[str, Variant]) -> dict[str, Score]:
+        decomposer, pairs, same = Decomposer(vectors), pair_rows(self.pairs), self.pairs.same
+        needed = self._aside | (self.pairs.fold == np.array(self.pairs.test_folds)[:, None])
+        cosines = {name: np.zeros(needed.shape) for name in variants}
+
+        def learn(book: int) -> None:
+            orbits = self.orbits[book]
+            folds = slice(None) if self._run.templates else slice(book, book + 1)
+            points = decomposer.components(orbits.rows, RECIPE.components).coordinates
+            points /= points[orbits.rows].std(axis=0)
+            asked = needed[folds].any(axis=0)
+            wanted, ends = np.unique(pairs[asked], return_inverse=True)
+            for name, (pooling, regroup) in variants.items():
+                rows = points[wanted]
+                if pooling:
+                    grouping = regroup(orbits, np.random.default_rng([book, self._run.seed]))
+                    recipe = replace(RECIPE, components=0, pooling=(pooling,))
+                    rows = fit_templates(points, grouping, recipe, None).signatures(rows)
+                cosines[name][folds, asked] = similarities(Member(rows), ends, "cosine")
+
+        books = range(len(self.orbits))
+        list(track(parallel_map(learn, books), "Learning folds", len(books)))
+
+        def judge(scores: np.ndarray) -> Score:
+            fitted = zip(scores, self._aside, strict=True)
+            thresholds = [smooth_threshold(row[mask], same[mask]) for row, mask in fitted]
+            return Score.of(gather_verdicts(self.pairs, scores, np.array(thresholds)))
+
+        return {name: judge(scores) for name, scores in cosines.items()}
+
+
+def _plan(run: Run, pairs: PairSet) -> LearningPlan:
+    """An outside book is the only one, and leaves all training pairs for the thresholds."""
+    if run.templates is None:
+        return plan_learning(pairs, run.seed)
+    strangers = _strangers(read_people(run.templates), [one.pairs for one in run.datasets.values()])
+    named: dict[Path, str] = {path: name for name, album in strangers.items() for path in album}
+    rows = len(pairs.paths) + np.arange(len(named))
+    people = [*(None for _ in pairs.paths), *named.values()]
+    training = pairs.fold != np.array(pairs.test_folds)[:, None]
+    return LearningPlan([*pairs.paths, *named], people, [rows], training)
+
+
+def _strangers(people: People, pair_sets: list[PairSet]) -> People:
+    """Those who share neither a name nor a picture with anyone in a pair."""
+    names = {person_key(name) for pairs in pair_sets for name in pairs.people or ()}
+    files = {storage.file_digest(path) for pairs in pair_sets for path in pairs.paths}
+    return {
+        name: album
+        for name, album in people.items()
+        if person_key(name) not in names and files.isdisjoint(map(storage.file_digest, album))
+    }
+
+
+def split_orbits(orbits: Grouping) -> list[np.ndarray]:
+    return np.split(orbits.rows, orbits.sizes.cumsum()[:-1])
+
+
+def join_orbits(albums: list[np.ndarray]) -> Grouping:
+    return Grouping(np.concatenate(albums), np.array(list(map(len, albums))))
+
+
+def _shrunk(orbits: Grouping) -> Grouping:
+    largest = sorted(split_orbits(orbits), key=len, reverse=True)[:_QUICK_ORBITS]
+    return join_orbits([album[:_QUICK_MEMBERS] for album in largest])

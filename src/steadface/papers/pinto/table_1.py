@@ -1,0 +1,103 @@
+"""Table 1: V1-like and the five best models of each depth, on whole LFW pictures."""
+
+from functools import partial
+
+from steadface import storage, zoo
+from steadface.api._photos import open_photos
+from steadface.evaluation.kernels import Member
+from steadface.evaluation.published import for_svm
+from steadface.evaluation.verification import score_pairs
+from steadface.papers.experiment import Check, Experiment, Measured, Values, listed
+from steadface.papers.run import Run
+from steadface.progress import track
+from steadface.report.papers.panels import Bars, Table
+
+_TABLE = "Accuracy by read-out"
+_READOUTS = ("paper", "svm")
+_QUICK_MODELS = ("v1-like", "ht-l2", "ht-l3")
+
+
+def published_accuracy(model: str) -> float:
+    """Of one of the three models that the paper follows through all its figures."""
+    known = for_svm("lfw view2", [model], [], [])
+    assert known is not None
+    return known.accuracy
+
+
+# Accuracy and its standard error, recomputed from the authors' results for each fold.
+_PUBLISHED = {
+    "v1-like": (published_accuracy("v1-like"), 0.005),
+    "ht-l2-1st": (published_accuracy("ht-l2"), 0.003),
+    "ht-l2-2nd": (0.8082, 0.004),
+    "ht-l2-3rd": (0.8155, 0.006),
+    "ht-l2-4th": (0.8133, 0.004),
+    "ht-l2-5th": (0.7775, 0.004),
+    "ht-l3": (published_accuracy("ht-l3"), 0.003),
+    "ht-l3-1st": (published_accuracy("ht-l3"), 0.003),
+    "ht-l3-2nd": (0.8388, 0.003),
+    "ht-l3-3rd": (0.8335, 0.004),
+    "ht-l3-4th": (0.8230, 0.003),
+    "ht-l3-5th": (0.8275, 0.006),
+}
+_ACCURACIES, _ERRORS = (
+    {name: {"paper": pair[part]} for name, pair in _PUBLISHED.items()} for part in range(2)
+)
+
+
+def measure(run: Run) -> Measured:
+    models = {name: zoo.load(name) for name in (_QUICK_MODELS if run.quick else _PUBLISHED)}
+    dataset = run.dataset("lfw")
+    pairs = dataset.pairs
+    photos = open_photos(pairs.paths, align=run.align, pick=pairs.pick)
+    checksum = storage.digest(photos.checksum, pairs.first, pairs.second, pairs.same, pairs.fold)
+
+    def score(name: str) -> dict[str, tuple[float, float]]:
+        members = [Member(photos.vectors(models[name], name))]
+        return {readout: score_pairs(pairs, members, readout).accuracy() for readout in _READOUTS}
+
+    ours: Table = {}
+    errors: Table = {}
+    for name in track(models, "Models"):
+        inputs = (
+            _TABLE,
+            checksum,
+            [photo.key for photo in photos.items],
+            models[name]._fingerprint(),
+        )
+        scores = run.piece(inputs, dict[str, tuple[float, float]], partial(score, name))
+        ours[name] = {readout: mean for readout, (mean, _) in scores.items()}
+        errors[name] = {readout: error for readout, (_, error) in scores.items()}
+    panel = Bars("", "Accuracy", ours, _ACCURACIES, base=0.5)
+    return Measured({_TABLE: ours}, [panel], [f"Data: {dataset}."], checksum, {_TABLE: errors})
+
+
+def check(values: Values) -> list[Check]:
+    accuracy = {name: cells["paper"] for name, cells in values[_TABLE].items()}
+    best = [
+        max((name for name in accuracy if name.startswith(family)), key=accuracy.__getitem__)
+        for family in ("v1-like", "ht-l2", "ht-l3")
+    ]
+    v1, two, three = (accuracy[name] for name in best)
+    claim = "With the paper's read-out, V1-like < the best HT-L2 < the best HT-L3"
+    return [Check(claim, v1 < two < three, listed({name: accuracy[name] for name in best}, ".2%"))]
+
+
+EXPERIMENT = Experiment(
+    name="pinto-table-1",
+    shows="V1-like and the best HT models on LFW",
+    photographs="LFW",
+    minutes=30,
+    method="Pair verification on whole aligned pictures, by ten-fold cross-validation on View 2 "
+    "under the restricted protocol. The read-out named paper is the published one: four comparison "
+    "kernels and an SVM. The one named svm standardises the vectors first. ± is the standard error "
+    "over folds.",
+    differences="Faces are aligned by our detector, where the paper used LFW-a. The ranked models "
+    "are the winners of our own smaller screen, set beside the authors' of the same rank. ht-l3 "
+    "has the parameters of their HT-L3-1st, but their draw of its filters is lost. Winners are "
+    "chosen on View 1, which shares 758 of View 2's 6,000 pairs and 2,465 of its 4,281 people.",
+    measure=measure,
+    check=check,
+    published={_TABLE: _ACCURACIES},
+    published_errors={_TABLE: _ERRORS},
+    formats={_TABLE: ".2%"},
+)

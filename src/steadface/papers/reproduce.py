@@ -1,0 +1,111 @@
+"""``reproduce``: the papers' tables and figures, computed here and set beside the published."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from steadface import progress as shown
+from steadface import provenance, runtime, storage
+from steadface.errors import InputError, check_choice
+from steadface.papers.catalogue import EXPERIMENTS, find_experiments
+from steadface.papers.experiment import Experiment
+from steadface.papers.results import Outcome, Reproduction
+from steadface.papers.run import Run
+from steadface.report.papers.page import write_report
+from steadface.report.papers.panels import draw_figure
+from steadface.storage import PathLike
+
+
+def reproduce(
+    names: str | Sequence[str] = (),
+    *,
+    out: PathLike | None = None,
+    quick: bool = False,
+    dataset: PathLike | Sequence[PathLike] = (),
+    templates: PathLike | None = None,
+    backgrounds: PathLike | None = None,
+    align: str = "detect",
+    seed: int = 0,
+    jobs: int | None = None,
+    device: str | None = None,
+    progress: bool | None = None,
+) -> Reproduction:
+    """Run experiments of Pinto & Cox and of Liao, Leibo & Poggio, and check their claims.
+
+    Long experiments keep each finished piece, so the same call resumes.
+
+    Parameters
+    ----------
+    names : such as ``"liao-table-1"``, or ``"all"``. With none, the experiments are only listed.
+    out : the folder for ``report.html``, ``results.json`` and a picture of each figure.
+    quick : run smaller versions, which are marked as such. They use View 1 of LFW.
+    dataset : one or more folders of photographs, in place of the fetched LFW.
+    templates : a folder of people that gives the one book of ``liao-fig-4`` and ``liao-fig-5``.
+        Without it, each fold's training people give a book.
+    backgrounds : a folder of photographs to put behind rendered heads, in place of the bundled few.
+    align : ``"detect"`` to find and align each photographed face, or ``"none"``.
+    seed : draws views, backgrounds, candidates and pairs.
+    jobs, device, progress : as in :func:`steadface.settings`.
+    """
+    experiments = find_experiments([names] if isinstance(names, str) else names)
+    if not experiments:
+        return Reproduction(experiments=list(map(_unrun, EXPERIMENTS.values())))
+    if out is None:
+        raise InputError("name a folder for the results with --out")
+    check_choice("align", align, ("detect", "none"))
+    if seed < 0:
+        raise InputError(f"seed must be 0 or more, not {seed}")
+    for folder in filter(None, (templates, backgrounds)):
+        if not Path(folder).is_dir():
+            raise InputError(f"{folder}: no such folder")
+    sources = [dataset] if isinstance(dataset, str | os.PathLike) else list(dataset)
+    run = Run(Path(out), quick, sources or Run.sources, templates, backgrounds, align, seed)
+    outcomes: list[Outcome] = []
+    with runtime.settings(jobs=jobs, device=device, progress=progress):
+        if any(experiment.photographs for experiment in experiments):
+            run.dataset()  # Refuses missing data now, and not after an hour of other work.
+        storage.make_folder(out)
+        for number, experiment in enumerate(experiments, 1):
+            shown.note(f"{experiment.name} ({number} of {len(experiments)})")
+            outcomes.append(_carry_out(experiment, run))
+            # Written each time, so that a run that is stopped leaves a report of what it finished.
+            storage.write_json(run.out / "results.json", Reproduction(experiments=outcomes))
+            formats = [done.formats for done in experiments[:number]]
+            write_report(run.out / "report.html", outcomes, formats)
+    return Reproduction(experiments=outcomes)
+
+
+def _unrun(experiment: Experiment) -> Outcome:
+    shared = vars(experiment).keys() & set(Outcome.__struct_fields__)
+    return Outcome(**{name: getattr(experiment, name) for name in shared})
+
+
+def _carry_out(experiment: Experiment, run: Run) -> Outcome:
+    measured = experiment.measure(run)
+    checks = [
+        replace(check, holds=bool(check.holds), why=None if check.holds else check.why)
+        for check in experiment.check(measured.values)
+    ]
+    figure = run.out / f"{experiment.name}.png"
+    mark = " (quick version)" if run.quick else ""
+    draw_figure(figure, f"{experiment.name}{mark}: {experiment.shows}", measured.panels)
+    settings = {
+        "quick": run.quick,
+        "dataset": list(map(str, run.sources)) if experiment.photographs else [],
+        "templates": run.templates and str(run.templates),
+        "backgrounds": run.backgrounds and str(run.backgrounds),
+        "align": run.align,
+    }
+    return replace(
+        _unrun(experiment),
+        holds=all(check.holds for check in checks),
+        quick=run.quick,
+        checks=checks,
+        ours=measured.values,
+        errors=measured.errors or None,
+        notes=measured.notes,
+        figure=figure,
+        provenance=provenance.record(settings, run.seed, measured.checksum),
+    )

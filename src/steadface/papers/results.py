@@ -1,0 +1,36 @@
+"""What ``reproduce`` returns. The fields are the keys of ``results.json``."""
+
+from pathlib import Path
+
+import msgspec
+
+from steadface.papers.experiment import Check, Values
+from steadface.provenance import Provenance
+
+VERSION = 1
+
+
+class Outcome(msgspec.Struct, frozen=True, kw_only=True):
+    """One experiment. Values go by table, row and column. One only listed has none of ours."""
+
+    name: str
+    shows: str
+    photographs: str | None  # The data sets that it needs.
+    minutes: float  # About how long it takes on two cores.
+    holds: bool | None = None
+    quick: bool = False
+    checks: list[Check] = []
+    ours: Values | None = None
+    errors: Values | None = None
+    published: Values | None
+    published_errors: Values | None
+    method: str
+    differences: str
+    notes: list[str] = []
+    figure: Path | None = None
+    provenance: Provenance | None = None
+
+
+class Reproduction(msgspec.Struct, frozen=True, kw_only=True):
+    version: int = VERSION
+    experiments: list[Outcome]
