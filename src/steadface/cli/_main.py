@@ -2,6 +2,7 @@
 
 import pkgutil
 import sys
+import warnings
 from importlib import import_module
 from typing import Annotated, NoReturn
 
@@ -48,6 +49,8 @@ def _refuse(message: str) -> NoReturn:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Pillow warns about sizes that we accept, and about EXIF fields that we do not read.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
     try:
         _build_app()(arguments, prog_name="steadface")
     except SteadfaceError as error:
