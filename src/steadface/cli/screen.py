@@ -1,0 +1,71 @@
+"""``steadface screen``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from steadface.cli import _options
+from steadface.cli._output import print_json, print_table
+
+
+def command(
+    dataset: Annotated[
+        str, typer.Argument(help="A folder of people, lfw (its View 1), or heads to render some.")
+    ],
+    layers: Annotated[int, typer.Option(metavar="2|3", help="The depth of the models.")],
+    candidates: Annotated[int, typer.Option(metavar="N", help="How many models to try.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For the record, winners and report.")],
+    strategy: Annotated[
+        str,
+        typer.Option(
+            metavar="halving|random|tpe",
+            help="Drop poor models early, score all in full, or let scores guide the search.",
+        ),
+    ] = "halving",
+    space: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="JSON that narrows or widens the paper's space."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Score on this Dask cluster.")
+    ] = None,
+    crop: _options.Crop = None,
+    align: _options.Align = "detect",
+    seed: _options.Seed = 0,
+    jobs: _options.Jobs = None,
+    device: _options.Device = "cpu",
+    json: _options.Json = False,
+) -> None:
+    """Search many random HT models for the best. The same command again resumes."""
+    from steadface.api.screen import screen
+
+    result = screen(
+        dataset,
+        layers=layers,
+        candidates=candidates,
+        out=out,
+        strategy=strategy,
+        space=space,
+        crop=crop,
+        align=align,
+        seed=seed,
+        scheduler=scheduler,
+        jobs=jobs,
+        device=device,
+        progress=True,
+    )
+    if json:
+        print_json(result)
+        return
+    print_table(
+        ("Model", "Score", "Candidate", "Dimensions"),
+        [
+            (one.spec, f"{one.score:.1%}", one.candidate, f"{one.dimensions:,}")
+            for one in result.best
+        ],
+    )
+    print(
+        f"\n{result.finished:,} candidates, {result.failed:,} failed; "
+        f"{result.reused:,} scores reused. Report: {out / 'report.html'}"
+    )

@@ -1,0 +1,65 @@
+"""A small screen that takes a second: tiny models on made-up people."""
+
+import json
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+
+import numpy as np
+from PIL import Image
+from scipy.ndimage import gaussian_filter
+
+TINY_SPACE = {
+    "input_size": 32,
+    "input_norm": {"size": [3, 5]},
+    "every_layer": {
+        "filter": {"n_filters": [8, 16], "size": 3},
+        "pool": {"size": [2, 3]},
+        "norm": {"size": [1, 3]},
+    },
+}
+
+
+def write_people(folder, people=30, pictures=5, seed=0):
+    """Each person is a smooth pattern, and each picture is that pattern under another."""
+    rng = np.random.default_rng(seed)
+    for person in range(people):
+        (folder / f"p{person:02}").mkdir(parents=True)
+        own = rng.standard_normal((32, 32))
+        for picture in range(pictures):
+            pattern = gaussian_filter(own + 0.8 * rng.standard_normal((32, 32)), 1.5)
+            pixels = (128 + 160 * pattern).clip(0, 255).astype(np.uint8)
+            Image.fromarray(pixels).save(folder / f"p{person:02}" / f"{picture}.png")
+    return folder
+
+
+def write_space(path, content=TINY_SPACE):
+    path.write_text(json.dumps(content))
+    return path
+
+
+def outcome(result):
+    """All of a result that timing must not change."""
+    ranking = [(one.candidate, one.scores, one.error) for one in result.ranking]
+    return ranking, [(one.spec.name, one.spec.read_text(), one.score) for one in result.best]
+
+
+def stored_trials(folder):
+    with suppress(sqlite3.OperationalError):
+        address = f"{(folder / 'screen.sqlite').as_uri()}?mode=rw"
+        with closing(sqlite3.connect(address, uri=True)) as database:
+            return database.execute("SELECT count(*) FROM trials").fetchone()[0]
+    return 0
+
+
+def start_python(*arguments):
+    return subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+
+
+def wait_until(condition, seconds=300):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
