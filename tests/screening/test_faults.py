@@ -12,7 +12,7 @@ distributed = pytest.importorskip("distributed")
 
 # Runs a module as `python -m` does, but its sixth trial leaves a mark and waits to be stopped.
 STALLING = """
-import itertools, pathlib, runpy, sys
+import itertools, pathlib, runpy, signal, sys
 from steadface.screening.examiner import Examiner
 mark, run, count = pathlib.Path(sys.argv.pop(1)), Examiner.run, itertools.count()
 def stall(examiner, *arguments):
@@ -21,6 +21,7 @@ def stall(examiner, *arguments):
         examiner._stopped.wait()
     return run(examiner, *arguments)
 Examiner.run = stall
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits 'ignore'.
 runpy.run_module(sys.argv.pop(1), run_name="__main__")
 """
 

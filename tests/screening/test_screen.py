@@ -96,6 +96,7 @@ def test_another_space_or_a_changed_picture_is_refused(run, arguments, people, f
     [
         (["--layers", 4], "layers"),
         (["--candidates", 0], "candidates"),
+        (["--scheduler", ""], "empty"),
         (["--strategy", "x"], "tpe"),
     ],
 )
@@ -163,6 +164,24 @@ def test_a_record_of_version_1_opens(tmp_path):
         # This also pins the draw: a stored score is found only for the very same spec.
         assert store.find(Candidate(3, paper_space(2).draw(0, 3)), 2).score == 0.75
         assert store.find(Candidate(3, paper_space(2).draw(1, 3)), 2) is None
+
+
+def test_a_full_disk_is_a_clear_message_and_loses_nothing(
+    run, arguments, screen, undisturbed, tmp_path, monkeypatch
+):
+    connect = sqlite3.connect
+
+    def cramped(path):
+        database = connect(path)
+        database.execute("PRAGMA max_page_count = 7")
+        return database
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", cramped)
+        assert run(*arguments, "--out", tmp_path).refused("screen.sqlite", "disk is full")
+    resumed = screen(out=tmp_path)
+    assert resumed.reused > 0
+    assert outcome(resumed) == outcome(undisturbed)
 
 
 def test_a_newer_or_damaged_record_is_refused(run, arguments, finished):

@@ -75,6 +75,8 @@ def screen(
         raise InputError(f"candidates must be 1 to {MAX_CANDIDATES:,}, not {candidates}")
     if not 0 <= seed < 1 << 63:
         raise InputError(f"seed must be 0 to 2^63 - 1, not {seed}")
+    if scheduler is not None and not scheduler.strip():
+        raise InputError("scheduler: the address is empty")
     searched = paper_space(layers) if space is None else read_space(space, layers)
     box = crops.parse_crop("whole" if crop is None else crop)
     settings = {

@@ -59,7 +59,8 @@ def _by_rung(result: ScreenResult, trials: Sequence[Trial]) -> list[tuple[list[i
         ]
         if places:
             colour = plots.COLOURS[len(result.rungs) - 1 - number]
-            groups.append((places, {"color": colour, "label": f"on {rung.pictures:,} pictures"}))
+            label = f"{rung.measure}, {rung.pictures:,} pictures"
+            groups.append((places, {"color": colour, "label": label}))
     return groups
 
 

@@ -1,7 +1,7 @@
 """What candidates are scored on: pictures, and three rungs that use ever more of them."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 
@@ -9,6 +9,8 @@ FULL = 2  # The number of the last rung, whose score is the one that counts.
 
 
 class Rung(Protocol):
+    measure: ClassVar[str]  # What its score is.
+
     @property
     def pictures(self) -> np.ndarray:
         """The numbers of the exam's pictures that it needs."""

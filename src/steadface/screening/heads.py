@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -29,6 +30,7 @@ _PENALTY = 0.1
 class IdentityRung:
     """Accuracy on the second half of the pictures, after fitting on the first."""
 
+    measure: ClassVar[str] = "accuracy"
     pictures: np.ndarray  # Picture i shows head i mod HEADS.
 
     def score(self, maps: np.ndarray) -> float:

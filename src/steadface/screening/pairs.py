@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import combinations
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -27,6 +28,7 @@ _PENALTY = 0.5
 class FullRung:
     """Accuracy on the test pairs, after fitting on the first ``training`` pairs."""
 
+    measure: ClassVar[str] = "accuracy"
     pictures: np.ndarray
     pairs: np.ndarray
     same: np.ndarray
@@ -48,6 +50,7 @@ class ShortRung:
     The score is the area under the ROC curve, which few pairs give more surely than an accuracy.
     """
 
+    measure: ClassVar[str] = "ROC area"
     pictures: np.ndarray
     pairs: np.ndarray  # Of places in `pictures`.
     same: np.ndarray
@@ -123,7 +126,7 @@ def _albums(split: PairSet, ends: np.ndarray, rng: np.random.Generator) -> list[
         person = connected_components(graph, directed=False)[1]
     albums: dict[int, list[int]] = {}
     for picture in rng.permutation(np.unique(ends)):
-        albums.setdefault(person[picture], []).append(picture)
+        albums.setdefault(int(person[picture]), []).append(picture)
     return [np.array(album[:_PICTURES_A_PERSON]) for album in albums.values() if len(album) > 1]
 
 

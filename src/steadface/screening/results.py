@@ -34,6 +34,7 @@ class Standing(msgspec.Struct, frozen=True):
 
 
 class RungSummary(msgspec.Struct, frozen=True):
+    measure: str
     pictures: int
     candidates: int
     seconds: float
@@ -66,7 +67,7 @@ def rung_summaries(exam: Exam, trials: Sequence[Trial]) -> list[RungSummary]:
     summaries = []
     for number, rung in enumerate(exam.rungs):
         seconds = [trial.seconds for trial in trials if trial.rung == number]
-        summaries.append(RungSummary(len(rung.pictures), len(seconds), float(sum(seconds))))
+        summaries.append(RungSummary(rung.measure, len(rung.pictures), len(seconds), sum(seconds)))
     return summaries
 
 
