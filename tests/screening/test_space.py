@@ -64,7 +64,8 @@ def test_a_spec_is_a_space_of_one_model():
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_space_as_windows_saves_it(tmp_path, encoding):
-    text = SAMPLE.read_text().replace("pool", "Pool").replace("128", "128.0")
+    text = SAMPLE.read_text().replace("pool", "Pool").replace("[1, 2]", '[1.0, "2"]')
+    text = text.replace('"version": 1', '"Version": "1"')
     (tmp_path / "space.json").write_text(text, encoding, newline="\r\n")
     assert read_space(tmp_path / "space.json", 2) == read_space(SAMPLE, 2)
 

@@ -125,7 +125,7 @@ def _entries(content: Any, layers: int) -> Iterator[tuple[str, Any]]:
     """Names and values, with those for one layer after those for every layer."""
     if not isinstance(content, dict):
         raise InputError("expected a JSON object, laid out like a spec")
-    if content.get("version", VERSION) != VERSION:
+    if str(content.get("version", VERSION)) != str(VERSION):
         raise InputError(f"space version {content['version']!r} needs a newer steadface")
     fields = {key: value for key, value in content.items() if key not in _LABELS}
     common, each = fields.pop("every_layer", {}), fields.pop("layers", [{}] * layers)
@@ -167,6 +167,8 @@ def _checked(paper: Space, name: str, given: Any) -> tuple[Value, ...]:
         raise InputError(f"{name} needs 1 to {MAX_CHOICES} values, not {len(values)}")
     legal, checked = parameters(paper.draw(0, 0)), []
     for value in values:
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
         try:
             spec = msgspec.convert(_nest(legal | {name: value}, paper.layers), Spec, strict=False)
         except msgspec.ValidationError as error:
