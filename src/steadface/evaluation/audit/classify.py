@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from steadface.errors import InputError
+from steadface.evaluation.audit import low_rank
 from steadface.evaluation.audit.subjects import Encoded
 from steadface.evaluation.audit.suite import MISSED, NOT_ASKED
 from steadface.evaluation.gram import gram
@@ -53,10 +54,15 @@ class Splits:
 def name_by_svm(encoded: Encoded, splits: Splits, counts: Sequence[int]) -> dict[int, np.ndarray]:
     """The answers for each number of heads in ``counts``. One kernel serves them all."""
     kernel = shared_kernel(encoded.vectors, np.flatnonzero(splits.never_tested[encoded.found]))
+    short = low_rank.factor(kernel)
 
     def classify(train: np.ndarray, heads: np.ndarray, test: np.ndarray) -> np.ndarray:
-        columns = kernel.take(train, axis=1)
-        columns /= kernel[train, train].mean() or 1
+        scale = kernel[train, train].mean() or 1
+        # With a higher rank, most labellings can be separated (Cover's theorem), and libsvm is quicker.
+        if short.shape[1] <= len(train) / 2:
+            rows = short / np.sqrt(scale)
+            return low_rank.one_versus_all(rows[train], heads, rows[test])
+        columns = kernel.take(train, axis=1) / scale
         return one_versus_all(Kernel(columns[train], columns[test]), heads)
 
     return {count: splits.answers(classify, encoded.found, count) for count in counts}

@@ -1,11 +1,18 @@
 """What an audit found, in plain sentences. Every number in them is in the results."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from statistics import fmean
 from typing import NamedTuple
 
 from steadface.evaluation.audit.axes import AXES
-from steadface.evaluation.audit.results import COMPOSITE, AuditResult, Row
+from steadface.evaluation.audit.results import (
+    COMPOSITE,
+    REQUIRED_ACCURACY,
+    AuditResult,
+    Row,
+    Tolerance,
+)
 from steadface.report.audit.curves import Curves, by_axis, by_model, shared_rows
 from steadface.report.audit.wording import BACKGROUNDS, amount, level_ranges, listed, regression
 from steadface.report.page import percent
@@ -47,23 +54,24 @@ def _about_levels(result: AuditResult) -> Iterator[Finding]:
     if len(curves) > 1:
         yield _widest_lead(curves, background)
     for model in _best_first(curves):
-        yield _course(result, model, curves[model])
+        yield _course(model, curves[model])
     if len(scenes) > 1:
-        easiest = next(iter(scenes))
-        costs = (
-            f"{model} from {_mean(scenes[easiest][model])} to {_mean(curves[model])}"
-            for model in _best_first(curves)
-        )
-        yield Finding(
-            f"From {BACKGROUNDS[easiest]} to {BACKGROUNDS[background]},",
-            f"mean accuracy over the levels takes {listed(costs)}.",
-        )
+        yield _cost_of_background(next(iter(scenes.values())), curves)
     controls = (f"{_whole(row.brightness)} at level {row.level}" for row in _ends(curves))
     yield Finding(
         f"Chance is {percent(shared_rows(curves)[0].chance)}.",
-        f"The head's brightness alone scores {listed(controls)}. "
-        "A model that does no better has not shown that it sees a face.",
+        f"The head's brightness alone, given its outline, names {listed(controls)}. "
+        "A model that does no better may be using nothing more.",
     )
+
+
+def _cost_of_background(plain: Curves, busy: Curves) -> Finding:
+    before, after = (BACKGROUNDS[shared_rows(curves)[0].background] for curves in (plain, busy))
+    changes = (
+        f"{model} goes from {_mean(plain[model])} to {_mean(busy[model])}"
+        for model in _best_first(busy)
+    )
+    return Finding(f"From {before} to {after}:", f"over all levels, {listed(changes)}.")
 
 
 def _widest_lead(curves: Curves, background: str) -> Finding:
@@ -94,21 +102,16 @@ def _leader(curves: Curves, detail: str) -> Finding:
     return Finding(f"{best} is ahead of {second} by no more than the error bars.", detail)
 
 
-def _course(result: AuditResult, model: str, curve: list[Row]) -> Finding:
+def _course(model: str, curve: list[Row]) -> Finding:
     """How far one model holds, and where it ends."""
-    holds = next(
-        one
-        for one in result.tolerances
-        if (one.model, one.background) == (model, curve[0].background)
-    )
-    if holds.tolerance is None:
-        headline = f"{model} is under 90% even at level {curve[0].level}."
+    held = list(takewhile(lambda row: row.accuracy >= REQUIRED_ACCURACY, curve))
+    if held and held[-1].level:
+        level = held[-1].level
+        headline = f"{model} holds 90% up to level {level}"
     else:
-        held = [row for row in curve if row.level <= holds.tolerance][-1]
-        if held.level:
-            headline = f"{model} holds 90% up to level {held.level}: {level_ranges(held.level)}."
-        else:
-            headline = f"{model} holds 90% only at level 0, where the head never moves."
+        level = curve[min(len(held), len(curve) - 1)].level
+        headline = f"{model} {'holds' if held == curve else 'is under'} 90% at level {level}"
+    headline += f": {level_ranges(level)}." if level else ", where the head never moves."
     shown = curve if len(curve) <= 4 else curve[::2]
     detail = f"It names {listed(f'{_whole(row.accuracy)} at level {row.level}' for row in shown)}."
     if beaten := [str(row.level) for row in curve if row.level and row.accuracy <= row.brightness]:
@@ -131,8 +134,9 @@ def _about_axes(result: AuditResult) -> Iterator[Finding]:
     common = shared_rows(changed)
     yield Finding(
         f"Chance is {percent(common[0].chance)}.",
-        f"The head's brightness alone names {_whole(fmean(row.brightness for row in common))} of "
-        "the changed pictures. Where a model does no better, it has not shown that it sees a face.",
+        "The head's brightness alone, given its outline, names "
+        f"{_whole(fmean(row.brightness for row in common))} of the changed pictures. "
+        "Where a model does no better, it may be using nothing more.",
     )
 
 
@@ -144,17 +148,21 @@ def _weaknesses(result: AuditResult, model: str, rows: list[Row]) -> Finding:
         (one for one in tolerances if not one.whole_range),
         key=lambda one: fmean(row.accuracy for row in rows if row.axis == one.axis),
     )
-    limits = [
-        f"{AXES[one.axis].title.lower()} (under 90% past {amount(one.axis, one.tolerance or 0)})"
-        for one in broken[:_WEAKNESSES_NAMED]
-    ]
-    steady = [AXES[one.axis].title.lower() for one in tolerances if one.whole_range]
-    holds = f"It holds 90% over the whole range of {listed(steady) if steady else 'no axis'}."
+    steady = [_title(one) for one in tolerances if one.whole_range]
+    detail = f"It holds 90% over the whole range of {listed(steady) if steady else 'no axis'}."
     if rows[0].align != "none":
-        holds += " Its faces are aligned first, which undoes most of roll, position and scale."
-    if not limits:
-        return Finding(f"{model} never falls under 90%.", holds)
-    return Finding(f"{model} loses most to {listed(limits)}.", holds)
+        detail += " Its faces are aligned first, which undoes most of roll, position and scale."
+    if not (worst := broken[:_WEAKNESSES_NAMED]):
+        return Finding(f"{model} never falls under 90%.", detail)
+    limits = listed(f"{_title(one)} {amount(one.axis, one.tolerance or 0)}" for one in worst)
+    return Finding(
+        f"{model} loses most to {listed(map(_title, worst))}.",
+        f"It falls under 90% past {limits}. {detail}",
+    )
+
+
+def _title(found: Tolerance) -> str:
+    return AXES[found.axis].title.lower()
 
 
 def _about_skin_tones(result: AuditResult) -> Finding:

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
+from steadface import crops
 from steadface.evaluation.audit.axes import AXES
 from steadface.evaluation.audit.levels import HEADS
 from steadface.evaluation.audit.results import COMPOSITE, AuditResult, Condition
@@ -16,6 +16,8 @@ from steadface.report.page import write_page
 from steadface.storage import PathLike
 
 _THUMBNAIL_SIZE = 200
+_CLOSE_UP = (40.0, 40.0, 210.0, 210.0)
+_AXES_OF_THE_FRAME = (COMPOSITE, "position", "scale", "background")  # A close-up would hide them.
 _GLYPHS = dict(zip("osD^vPX*", "●■◆▲▼✚✖★", strict=True))
 
 
@@ -81,7 +83,7 @@ def _panel(group: curves.Curves, examples: Mapping[Condition, np.ndarray], wide:
         about,
         curves.plot(group, labels, 5.8, 3.2) if wide else curves.plot(group, labels),
         [
-            (label, _thumbnail(examples[row.condition]))
+            (label, _thumbnail(examples[row.condition], axis))
             for row, label in zip(rows, labels, strict=True)
         ],
         wording.listed(missed) if missed else "",
@@ -116,6 +118,6 @@ def _scenes_needed(result: AuditResult) -> int:
     return HEADS * (settings["train"] + settings["test"])
 
 
-def _thumbnail(pixels: np.ndarray) -> str:
-    size = _THUMBNAIL_SIZE, _THUMBNAIL_SIZE
-    return plots.picture_uri(np.asarray(Image.fromarray(pixels).resize(size)))
+def _thumbnail(pixels: np.ndarray, axis: str) -> str:
+    box = crops.WHOLE if axis in _AXES_OF_THE_FRAME else _CLOSE_UP
+    return plots.picture_uri(crops.cut(pixels, box, (_THUMBNAIL_SIZE, _THUMBNAIL_SIZE)))

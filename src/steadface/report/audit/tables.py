@@ -39,7 +39,7 @@ def skin_tone_table(result: AuditResult) -> Table:
         ]
         for model in result.models
     ]
-    header = ["Model", *(f"{one.tone.capitalize()} ({one.heads} heads)" for one in thirds)]
+    header = ["Model", *(f"{one.heads} {one.tone} heads" for one in thirds)]
     return Table("Accuracy on changed pictures, by skin tone (95% interval)", header, rows)
 
 
