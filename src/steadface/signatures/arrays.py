@@ -15,7 +15,9 @@ def library_of(array: Array) -> Any:
 
 def like(array: Array, values: np.ndarray) -> Array:
     """``values``, in the library and on the device of ``array``."""
-    return library_of(array).asarray(values, device=array.device)
+    if isinstance(array, np.ndarray):
+        return values
+    return import_module("torch").tensor(values, device=array.device)
 
 
 def normalised(rows: Array) -> Array:

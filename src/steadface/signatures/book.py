@@ -12,17 +12,53 @@ from steadface.images import ImageLike
 from steadface.provenance import Provenance
 from steadface.representation import Description, Representation
 from steadface.signatures.calibration import Calibration
-from steadface.signatures.templates import Templates
+from steadface.signatures.templates import Orbits, Templates
 from steadface.storage import digest
 
 _BATCH = 256  # Feature vectors are long, so only this many exist at a time.
 
 
-class Book(Representation):
+class Signer(Representation):
+    """What a book shares with a model that has yet to learn one: its input and its similarity."""
+
+    features: Representation
+    crop = None
+
+    @property
+    def size(self) -> tuple[int, int] | None:  # type: ignore[override]
+        return self.features.size
+
+    @property
+    def grey(self) -> bool:  # type: ignore[override]
+        return self.features.grey
+
+    @property
+    def aligned(self) -> bool:  # type: ignore[override]
+        return self.features.aligned
+
+    @property
+    def _compares_by_cosine(self) -> bool:
+        raise NotImplementedError
+
+    def similarity(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """How alike each signature of ``first`` is to each of ``second``.
+
+        For the method ``"paper"`` it is the cosine. For ``"bayes"`` it is the dot product, on
+        whose scale strangers score about 0 ± 1.
+        """
+        return super().similarity(first, second) if self._compares_by_cosine else first @ second.T
+
+    def paired_similarity(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The diagonal of :meth:`similarity`, without the cost of the rest."""
+        if self._compares_by_cosine:
+            return super().paired_similarity(first, second)
+        return np.einsum("ij,ij->i", first, second)
+
+
+class Book(Signer):
     """Turns images into signatures. It has finished learning: ``fit`` and ``clone`` keep it."""
 
     _kind = "book"
-    crop = None
 
     def __init__(
         self,
@@ -37,16 +73,8 @@ class Book(Representation):
         self.provenance = provenance
 
     @property
-    def size(self) -> tuple[int, int] | None:  # type: ignore[override]
-        return self.features.size
-
-    @property
-    def grey(self) -> bool:  # type: ignore[override]
-        return self.features.grey
-
-    @property
-    def aligned(self) -> bool:  # type: ignore[override]
-        return self.features.aligned
+    def _compares_by_cosine(self) -> bool:
+        return isinstance(self.templates.readout, Orbits)
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"Book(features={self.features!r})"

@@ -5,9 +5,7 @@ code to run only with the leave of whoever opens it.
 """
 
 import math
-import os
 import zipfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,25 +15,24 @@ import numpy as np
 from steadface.errors import InputError, SteadfaceError
 from steadface.joined import Joined
 from steadface.provenance import Provenance
-from steadface.representation import Description, Representation
+from steadface.representation import Representation
+from steadface.signatures import feature_models
 from steadface.signatures.book import Book
 from steadface.signatures.calibration import Calibration
+from steadface.signatures.feature_models import Restore
 from steadface.signatures.pooling import POOLINGS
 from steadface.signatures.responses import RESPONSES
-from steadface.signatures.templates import Orbits, Projection, Templates
+from steadface.signatures.templates import Cohort, Orbits, Projection, Templates
 from steadface.storage import PathLike, atomic_path, to_json
 
-Restore = Callable[[Description], Representation]
 _Count = Annotated[int, msgspec.Meta(ge=1, le=2**31)]
 
 VERSION = 1
 MAX_BYTES = 4 << 30
-TRUST_VARIABLE = "STEADFACE_TRUST"
 
 _HEADER = "book.json"
 _MAX_HEADER_BYTES = 16 << 20
 _MAX_MODELS = 32
-_RUNS_CODE = ("python", "hf")
 
 
 class _Array(msgspec.Struct, forbid_unknown_fields=True):
@@ -48,7 +45,11 @@ class _Projection(msgspec.Struct, forbid_unknown_fields=True):
     matrix: _Array
 
 
-class _Orbits(msgspec.Struct, forbid_unknown_fields=True):
+class _Cohort(msgspec.Struct, tag="cohort", forbid_unknown_fields=True):
+    variances: _Array
+
+
+class _Orbits(msgspec.Struct, tag="orbits", forbid_unknown_fields=True):
     members: _Array
     sizes: list[_Count]
     response: str
@@ -59,6 +60,7 @@ class _Orbits(msgspec.Struct, forbid_unknown_fields=True):
 class _Model(msgspec.Struct, tag="model", forbid_unknown_fields=True):
     description: dict[str, Any]
     fingerprint: str | None
+    probe: list[float]
 
 
 class _Joined(msgspec.Struct, tag="joined", forbid_unknown_fields=True):
@@ -67,8 +69,8 @@ class _Joined(msgspec.Struct, tag="joined", forbid_unknown_fields=True):
 
 class _Book(msgspec.Struct, tag="book", forbid_unknown_fields=True):
     features: "_Model | _Joined | _Book"
-    projections: list[_Projection]
-    orbits: _Orbits | None
+    projection: _Projection | None
+    readout: _Orbits | _Cohort
     calibration: Calibration | None
     provenance: Provenance | None
 
@@ -91,7 +93,8 @@ def read_book(path: PathLike, restore: Restore) -> Book:
     """Open a book. ``restore`` rebuilds a feature model from its description."""
     try:
         with zipfile.ZipFile(path) as archive:
-            return _Reader(archive, restore).book(_read_header(archive, Path(path)).book)
+            header = _read_header(archive, Path(path))
+            return _Reader(archive, restore, Path(path).parent).book(header.book)
     except SteadfaceError as error:
         raise InputError(f"{path}: {error}") from error
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
@@ -124,14 +127,12 @@ class _Writer:
         self._archive = archive
 
     def book(self, book: Book) -> _Book:
-        orbits = book.templates.orbits
+        projection, readout = book.templates.projection, book.templates.readout
         return _Book(
             self._model(book.features),
-            [
-                _Projection(self._array(projection.mean), self._array(projection.matrix))
-                for projection in book.templates.projections
-            ],
-            None if orbits is None else self._orbits(orbits),
+            projection
+            and _Projection(self._array(projection.mean), self._array(projection.matrix)),
+            self._readout(readout),
             book.calibration,
             book.provenance,
         )
@@ -142,15 +143,17 @@ class _Writer:
             return self.book(model)
         if isinstance(model, Joined):
             return _Joined([self._model(part) for part in model.parts])
-        return _Model(model._describe(), model._fingerprint())
+        return _Model(*feature_models.record(model))
 
-    def _orbits(self, orbits: Orbits) -> _Orbits:
+    def _readout(self, readout: Orbits | Cohort) -> _Orbits | _Cohort:
+        if isinstance(readout, Cohort):
+            return _Cohort(self._array(readout.variances))
         return _Orbits(
-            self._array(orbits.members),
-            orbits.sizes.tolist(),
-            orbits.response,
-            list(orbits.pooling),
-            orbits.thresholds.tolist(),
+            self._array(readout.members),
+            readout.sizes.tolist(),
+            readout.response,
+            list(readout.pooling),
+            readout.thresholds.tolist(),
         )
 
     def _array(self, array: np.ndarray) -> _Array:
@@ -161,7 +164,8 @@ class _Writer:
 
 
 class _Reader:
-    def __init__(self, archive: zipfile.ZipFile, restore: Restore) -> None:
+    def __init__(self, archive: zipfile.ZipFile, restore: Restore, folder: Path) -> None:
+        self._folder = folder
         self._archive = archive
         self._restore = restore
         self._unread = set(archive.namelist())
@@ -169,14 +173,11 @@ class _Reader:
 
     def book(self, stored: _Book) -> Book:
         features = self._model(stored.features)
-        projections = tuple(map(self._projection, stored.projections))
-        orbits = None if stored.orbits is None else self._orbits(stored.orbits)
-        outputs = sum(projection.matrix.shape[1] for projection in projections)
-        if orbits is None and not projections:
-            raise ValueError("it holds no templates")
-        if orbits is not None and projections and orbits.members.shape[1] != outputs:
+        projection = stored.projection and self._projection(stored.projection)
+        readout = self._readout(stored.readout)
+        if projection and projection.matrix.shape[1] != readout.input_length:
             raise ValueError("its templates do not fit its projection")
-        return Book(features, Templates(projections, orbits), stored.calibration, stored.provenance)
+        return Book(features, Templates(projection, readout), stored.calibration, stored.provenance)
 
     def _model(self, stored: _Model | _Joined | _Book) -> Representation:
         self._models += 1
@@ -186,15 +187,8 @@ class _Reader:
             return self.book(stored)
         if isinstance(stored, _Joined):
             return Joined([self._model(part) for part in stored.parts])
-        _check_trusted(stored.description)
-        model = self._restore(stored.description)
-        if model._fingerprint() != stored.fingerprint:
-            name = stored.description.get("path", stored.description["kind"])
-            raise InputError(
-                f"its feature model, {name}, has changed since the book was learned; "
-                "put the old one back, or learn the book again"
-            )
-        return model
+        recorded = stored.description, stored.fingerprint, stored.probe
+        return feature_models.reopen(*recorded, self._restore, self._folder)
 
     def _projection(self, stored: _Projection) -> Projection:
         mean, matrix = self._array(stored.mean, 1), self._array(stored.matrix, 2)
@@ -202,8 +196,13 @@ class _Reader:
             raise ValueError("a mean does not fit its matrix")
         return Projection(mean, matrix)
 
-    def _orbits(self, stored: _Orbits) -> Orbits:
-        members, thresholds = self._array(stored.members, 2), np.float32(stored.thresholds)
+    def _readout(self, stored: _Orbits | _Cohort) -> Orbits | Cohort:
+        if isinstance(stored, _Cohort):
+            variances = self._array(stored.variances, 1)
+            if variances.min() < 0:
+                raise ValueError("a variance is negative")
+            return Cohort(variances)
+        members, thresholds = self._array(stored.members, 2), np.array(stored.thresholds, "f4")
         if stored.response not in RESPONSES or not {*stored.pooling} <= {*POOLINGS}:
             raise ValueError("unknown response or pooling")
         if not 0 < len(stored.pooling) <= len(POOLINGS) or sum(stored.sizes) != len(members):
@@ -211,7 +210,7 @@ class _Reader:
         if not 2 <= len(stored.thresholds) <= 256 or not (np.diff(thresholds) > 0).all():
             raise ValueError("its thresholds do not rise")
         sizes, pooling = np.array(stored.sizes), tuple(stored.pooling)
-        return Orbits(members, sizes, stored.response, pooling, np.asarray(thresholds))
+        return Orbits(members, sizes, stored.response, pooling, thresholds)
 
     def _array(self, stored: _Array, dimensions: int) -> np.ndarray:
         self._unread.remove(stored.file)  # Reading one part many times would multiply its size.
@@ -222,16 +221,3 @@ class _Reader:
         if not np.isfinite(array).all():
             raise ValueError(f"{stored.file} holds NaN or infinity")
         return array
-
-
-def _check_trusted(description: Description) -> None:
-    kind = description["kind"]
-    if kind == "joined":  # Its parts would be restored unseen.
-        raise ValueError("joined models in the wrong place")
-    if kind in _RUNS_CODE:
-        name = f"{kind}:{description['target']}"
-        if name not in os.environ.get(TRUST_VARIABLE, "").replace(",", " ").split():
-            raise InputError(
-                f"its feature model, {name!r}, would run code from outside steadface; "
-                f"if you trust that model, set {TRUST_VARIABLE} to its name"
-            )

@@ -14,11 +14,10 @@ SHIPPED = Path(__file__).with_name("calibrations.json")
 
 _RATES = [0.9, 0.7, 0.5, 0.3, 0.2, 0.15] + [10 ** (-step / 4) for step in range(4, 25)]
 _LEAST_ACCEPTED = 5  # A quantile counts as measured if this many pairs lie beyond it.
-_NEARLY_ONE = 1 - 1e-6
 
 
 class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Thresholds on a cosine, for false-accept rates that fall, with the true-accept rates."""
+    """Thresholds for false-accept rates that fall, with the true-accept rates."""
 
     measured_on: str
     same_pairs: int
@@ -40,15 +39,15 @@ class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def threshold(self, rate: float) -> float:
         """The score that a share ``rate`` of different people's pairs reach.
 
-        Between and beyond the measured rates, the scores' Fisher transform is taken to be normal.
+        Between and beyond the measured rates, the scores are taken to be normal.
         """
         known = [-NormalDist().inv_cdf(known_rate) for known_rate in self.rates]
-        scores = np.arctanh(np.clip(self.thresholds, -_NEARLY_ONE, _NEARLY_ONE))
+        scores = self.thresholds
         wanted = -NormalDist().inv_cdf(rate)
         middle = len(known) // 2 - 1
         slope = (scores[-1] - scores[middle]) / (known[-1] - known[middle])
         beyond = wanted - np.clip(wanted, known[0], known[-1])
-        return float(np.tanh(np.interp(wanted, known, scores) + slope * beyond))
+        return float(np.interp(wanted, known, scores) + slope * beyond)
 
 
 class Shipped(msgspec.Struct, frozen=True):

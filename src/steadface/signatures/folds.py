@@ -22,4 +22,4 @@ def signatures_by_fold(
     """
     recipe = model._recipe()
     groupings = [group_rows(people, rows, recipe.min_orbit) for rows in training]
-    return fold_signatures(vectors, groupings, wanted, recipe, model._feature_regions())
+    return iter(fold_signatures(vectors, groupings, wanted, recipe))

@@ -11,14 +11,14 @@ from steadface.crops import Box
 from steadface.errors import InputError
 from steadface.images import ImageLike
 from steadface.representation import Description, Representation, as_image_list
-from steadface.signatures.book import Book
+from steadface.signatures.book import Book, Signer
 from steadface.signatures.book_file import write_book
 from steadface.signatures.fitting import fit_templates, group_rows
 from steadface.signatures.recipe import Recipe, make_recipe
 from steadface.storage import PathLike
 
 
-class TemplateModel(Representation):
+class TemplateModel(Signer):
     """Learns from groups of pictures to ignore whatever varies within a group.
 
     A group is an *orbit*: photographs of one person, frames of one track, or shifted copies of one
@@ -31,7 +31,7 @@ class TemplateModel(Representation):
     method : ``"bayes"`` (the default) whitens the variation within orbits, and weighs each axis as
         the joint Bayesian score does. ``"paper"`` follows Liao, Leibo & Poggio (NIPS 2013): PCA,
         z-scoring, responses to each template, and pooling over each orbit.
-    components : principal components to keep, in each region of the features. With ``"paper"``,
+    components : principal components to keep. With ``"paper"``,
         0 leaves out PCA and z-scoring.
     min_orbit : groups with fewer pictures are left out.
     response : for ``"paper"``: ``"dot"`` (the default), ``"tanh"`` or ``"gaussian"``.
@@ -48,8 +48,6 @@ class TemplateModel(Representation):
     >>> signatures = model.transform(new_faces)  # doctest: +SKIP
     >>> scores = model.similarity(signatures, signatures)  # doctest: +SKIP
     """
-
-    crop = None
 
     def __init__(
         self,
@@ -68,11 +66,9 @@ class TemplateModel(Representation):
         self.response = response
         self.pooling = pooling
 
-    size, grey, aligned = Book.size, Book.grey, Book.aligned  # type: ignore[assignment]
-
     def fit(self, images: Iterable[ImageLike] | None = None, groups: Any = None) -> Self:
         """Learn from ``images``. ``groups`` holds a label for each, such as its person's name."""
-        self._recipe()  # Refuses a bad choice before the long work.
+        recipe = self._recipe()  # Refuses a bad choice before the long work.
         if not isinstance(self.features, Representation):
             raise InputError("features must be a representation, such as steadface.load('lbp')")
         if images is None or groups is None:
@@ -83,7 +79,8 @@ class TemplateModel(Representation):
         features = self.features
         if not features.__sklearn_is_fitted__():
             features = clone(features).fit(images, groups)
-        self.book_ = self._learn(features, features.transform(images), groups, range(len(groups)))
+        grouping = group_rows(groups, range(len(groups)), recipe.min_orbit)
+        self.book_ = Book(features, fit_templates(features.transform(images), grouping, recipe))
         return self
 
     def save(self, path: PathLike) -> None:
@@ -96,26 +93,14 @@ class TemplateModel(Representation):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "book_")
 
-    def _learn(
-        self,
-        features: Representation,
-        vectors: np.ndarray,
-        groups: Sequence[Any],
-        rows: Iterable[int],
-    ) -> Book:
-        """A book from some ``rows`` of the ``vectors`` that ``features`` gave."""
-        recipe = self._recipe()
-        grouping = group_rows(groups, rows, recipe.min_orbit)
-        return Book(features, fit_templates(vectors, grouping, recipe, self._feature_regions()))
+    @property
+    def _compares_by_cosine(self) -> bool:
+        return self.method == "paper"
 
     def _recipe(self) -> Recipe:
         return make_recipe(
             self.method, self.components, self.min_orbit, self.response, self.pooling
         )
-
-    def _feature_regions(self) -> Sequence[int] | None:
-        """Lengths of the parts of a feature vector that are best learned apart, if it has any."""
-        return getattr(self.features, "_regions", None)
 
     def _fitted(self) -> Book:
         if not self.__sklearn_is_fitted__():

@@ -8,7 +8,7 @@ import numpy as np
 
 from steadface import devices
 from steadface.runtime import parallel_map
-from steadface.signatures.arrays import Array, library_of, like, normalised
+from steadface.signatures.arrays import Array, like, normalised
 from steadface.signatures.pooling import pool_orbits
 from steadface.signatures.responses import respond
 from steadface.storage import digest
@@ -19,7 +19,7 @@ _WIDTHS = {"dot": 1.0, "tanh": 0.25, "gaussian": 1.0}
 
 @dataclass(frozen=True)
 class Projection:
-    """Centres one region of a feature vector, and maps it by a (length, outputs) matrix."""
+    """Centres a feature vector, and maps it by a (length, outputs) matrix."""
 
     mean: np.ndarray
     matrix: np.ndarray
@@ -35,30 +35,49 @@ class Orbits:
     pooling: tuple[str, ...]
     thresholds: np.ndarray
 
+    @property
+    def input_length(self) -> int:
+        return self.members.shape[1]
+
     def responses(self, inputs: Array) -> Array:
         members = like(inputs, self.members)
         return respond(inputs, members, self.response, width=_WIDTHS[self.response])
 
-    def pooled(self, inputs: Array) -> Array:
+    def signatures(self, inputs: Array) -> Array:
         return pool_orbits(self.responses(inputs), self.sizes, self.pooling, self.thresholds)
 
 
 @dataclass(frozen=True)
-class Templates:
-    """Projections of consecutive regions, each to unit length, then pooling. Each is optional."""
+class Cohort:
+    """The variance of the templates' unit vectors along each axis."""
 
-    projections: tuple[Projection, ...]
-    orbits: Orbits | None
+    variances: np.ndarray
 
     @property
     def input_length(self) -> int:
-        if self.orbits is not None and not self.projections:
-            return self.orbits.members.shape[1]
-        return sum(len(projection.mean) for projection in self.projections)
+        return len(self.variances)
+
+    def signatures(self, inputs: Array) -> Array:
+        """The dot product of two is their cosine over the geometric mean of their scatters."""
+        units = normalised(inputs)
+        squared_scatter = (units * units) @ like(inputs, self.variances)
+        return units / (squared_scatter[:, None] + 1e-12) ** 0.25
+
+
+@dataclass(frozen=True)
+class Templates:
+    """A projection, if there is one, and then the paper's pooling or the Bayesian scaling."""
+
+    projection: Projection | None
+    readout: Orbits | Cohort
+
+    @property
+    def input_length(self) -> int:
+        return self.readout.input_length if self.projection is None else len(self.projection.mean)
 
     @cached_property
     def checksum(self) -> str:
-        stages = [*self.projections, *([] if self.orbits is None else [self.orbits])]
+        stages = filter(None, (self.projection, self.readout))
         return digest(*(value for stage in stages for value in vars(stage).values()))
 
     def signatures(self, vectors: np.ndarray) -> np.ndarray:
@@ -72,7 +91,7 @@ class Templates:
     def _on_device(self, vectors: np.ndarray, device: Any) -> np.ndarray:
         import torch
 
-        responses = 0 if self.orbits is None else len(self.orbits.members)
+        responses = len(self.readout.members) if isinstance(self.readout, Orbits) else 0
         step = max(devices.free_bytes(device) // (16 * (vectors.shape[1] + responses)), 1)
         with devices.full_precision():
             batches = (
@@ -82,12 +101,7 @@ class Templates:
             return np.concatenate([self._apply(batch).cpu().numpy() for batch in batches])
 
     def _apply(self, vectors: Array) -> Array:
-        parts, start = [], 0
-        for projection in self.projections:
-            region = vectors[:, start : start + len(projection.mean)]
-            centred = region - like(vectors, projection.mean)
-            parts.append(normalised(centred @ like(vectors, projection.matrix)))
-            start += len(projection.mean)
-        if parts:
-            vectors = library_of(vectors).concatenate(parts, axis=1)
-        return vectors if self.orbits is None else self.orbits.pooled(vectors)
+        if self.projection is not None:
+            centred = vectors - like(vectors, self.projection.mean)
+            vectors = centred @ like(vectors, self.projection.matrix)
+        return self.readout.signatures(vectors)

@@ -1,0 +1,68 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from steadface.cli import _options, _output, _photos, _verdicts
+
+
+def command(
+    photos: Annotated[
+        list[Path], typer.Argument(metavar="PHOTO...", help="Photographs, or folders of them.")
+    ],
+    gallery: Annotated[
+        Path, typer.Option(metavar="DIR", help="A folder with one sub-folder for each person.")
+    ],
+    model: _options.Model = "signatures",
+    far: _verdicts.Far = None,
+    threshold: _verdicts.Threshold = None,
+    top: Annotated[int, typer.Option(help="How many of the best matches to list.")] = 3,
+    face: _photos.Face = "largest",
+    align: _options.Align = "detect",
+    strict: _options.Strict = False,
+    crop: _options.Crop = None,
+    value_range: _options.ValueRange = None,
+    bgr: _options.Bgr = False,
+    jobs: _options.Jobs = None,
+    device: _options.Device = "cpu",
+    json: _options.Json = False,
+) -> None:
+    """Name the person in each photograph from a gallery, or answer nobody.
+
+    The threshold rises with the gallery's size. The error rates are too high for access control.
+    """
+    from steadface.api.identify import identify
+
+    found = identify(
+        photos,
+        gallery,
+        model=model,
+        far=far,
+        threshold=threshold,
+        top=top,
+        face=face,
+        align=align,
+        strict=strict,
+        crop=crop,
+        value_range=value_range,
+        bgr=bgr,
+        jobs=jobs,
+        device=device,
+        progress=True,
+    )
+    if json:
+        return _output.print_json(found)
+    rows = (
+        (
+            result.photo,
+            "nobody" if result.person is None else result.person,
+            ", ".join(f"{match.person} {match.score:.3f}" for match in result.matches),
+            _verdicts.describe_face(result.faces_found, result.face),
+        )
+        for result in found.results
+    )
+    _output.print_table(("Photograph", "Person", "Best matches", "Faces"), rows)
+    print(f"Gallery: {found.gallery_images:,} pictures of {found.gallery_people:,} people.")
+    print(_verdicts.describe_threshold(found.threshold, found.far, found.calibrated_on))
+    _photos.print_skipped(found.skipped)
+    return None

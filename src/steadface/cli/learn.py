@@ -1,0 +1,88 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from steadface.cli import _learning, _options, _output, _photos
+
+
+def command(
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="SOURCE...",
+            help="A folder with a sub-folder for each person, a video, a folder of videos, or "
+            "the word heads.",
+        ),
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE.book", help="The book to write.")],
+    features: Annotated[
+        str, typer.Option(metavar="MODEL", help=_options.MODEL_HELP)
+    ] = "multiscale",
+    method: _learning.Method = None,
+    components: _learning.Components = None,
+    min_orbit: _learning.MinOrbit = None,
+    response: _learning.Response = None,
+    pooling: _learning.Pooling = None,
+    transform: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAMES",
+            help="Make a group of each picture's copies: any of shift,rotation,scale.",
+        ),
+    ] = None,
+    heads: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Heads to render.  [default: as for the model signatures]"),
+    ] = None,
+    sheet: Annotated[
+        Path | None, typer.Option(metavar="FILE.png", help="Write a contact sheet of the groups.")
+    ] = None,
+    align: _options.Align = "detect",
+    face: _photos.Face = "largest",
+    strict: _options.Strict = False,
+    crop: _options.Crop = None,
+    value_range: _options.ValueRange = None,
+    bgr: _options.Bgr = False,
+    seed: _options.Seed = 0,
+    jobs: _options.Jobs = None,
+    device: _options.Device = "cpu",
+    json: _options.Json = False,
+) -> None:
+    """Learn a template book from folders of people, videos or rendered heads."""
+    from steadface.api.learn import learn
+
+    learned = learn(
+        sources,
+        out,
+        features=features,
+        method=method,
+        components=components,
+        min_orbit=min_orbit,
+        response=response,
+        pooling=pooling,
+        transform=transform or (),
+        heads=heads,
+        sheet=sheet,
+        align=align,
+        face=face,
+        strict=strict,
+        crop=crop,
+        value_range=value_range,
+        bgr=bgr,
+        seed=seed,
+        jobs=jobs,
+        device=device,
+        progress=True,
+    )
+    if json:
+        return _output.print_json(learned)
+    print(f"Wrote {learned.out}, from {learned.images:,} pictures in {learned.groups:,} groups.")
+    if learned.too_small:
+        print(f"Left out {learned.too_small:,} groups with too few pictures; see --min-orbit.")
+    if learned.calibrated:
+        print(f"Its thresholds are calibrated on {learned.held_out:,} groups that it held out.")
+    else:
+        print("Too few groups or pictures to calibrate: verify and identify need --threshold.")
+    _photos.print_skipped(learned.skipped)
+    return None
