@@ -55,7 +55,7 @@ def test_findings_name_the_leader_and_where_each_model_gives_way():
     )
     assert text.startswith("strong is the steadiest.")
     assert "At level 4 it leads weak by 55 points" in text
-    assert "strong holds 90% up to level 2: yaw ±30°, pitch ±24°" in text
+    assert "strong holds 90% up to level 2. That is yaw ±30°, pitch ±24°" in text
     assert "99.6% at level 2" in text
     assert "weak is under 90% at level 2" in text
     assert text.count("no better than brightness") == text.count("At level 4 it is no better") == 1

@@ -90,11 +90,11 @@ class ForeignModel(Representation):
                 check_model(self._name, self._run, self._input(images[0]))
                 network.checked = True
         if network.concurrent:
-            inputs = map(self._input, images)
-            blocks = runtime.parallel_map(self._run, _batches(inputs, network.batch_size))
+            batches = _batches(map(self._input, images), network.batch_size)
+            blocks = runtime.parallel_map(self._run, batches)
         else:
-            inputs = runtime.parallel_map(self._input, images)
-            blocks = map(self._run, _batches(inputs, network.batch_size))
+            batches = _batches(runtime.parallel_map(self._input, images), network.batch_size)
+            blocks = map(self._run, batches)
         filled = 0
         for block in blocks:
             if not filled:

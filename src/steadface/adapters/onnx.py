@@ -126,14 +126,14 @@ class OnnxModel(ForeignModel):
     def _black_and_white(self, dtype: type, channels: int) -> tuple[np.ndarray, np.ndarray]:
         """The input values of black and of white, for each channel in RGB order."""
         asked = self.value_range
+        ends: Any
         if dtype is np.uint8 or asked is None:
-            low, high = (0.0, 255.0) if dtype is np.uint8 else (-1.0, 1.0)
+            ends = (0, 255) if dtype is np.uint8 else (-1, 1)
         elif isinstance(asked, str) and asked.strip().lower() == "imagenet":
-            mean, deviation = _IMAGENET_MEAN[:channels], _IMAGENET_DEVIATION[:channels]
-            return np.float32(-mean / deviation), np.float32((1 - mean) / deviation)
+            ends = [((end - _IMAGENET_MEAN) / _IMAGENET_DEVIATION)[:channels] for end in (0, 1)]
         else:
-            low, high = _parse_range(asked)
-        return np.full(channels, low, np.float32), np.full(channels, high, np.float32)
+            ends = _parse_range(asked)
+        return np.full(channels, ends[0], np.float32), np.full(channels, ends[1], np.float32)
 
 
 def _parse_range(asked: str | Sequence[float]) -> tuple[float, float]:

@@ -58,7 +58,7 @@ def name_by_svm(encoded: Encoded, splits: Splits, counts: Sequence[int]) -> dict
 
     def classify(train: np.ndarray, heads: np.ndarray, test: np.ndarray) -> np.ndarray:
         scale = kernel[train, train].mean() or 1
-        # With a higher rank, most labellings can be separated (Cover's theorem), and libsvm is quicker.
+        # Above this rank most labellings are separable (Cover's theorem), and libsvm is quick.
         if short.shape[1] <= len(train) / 2:
             rows = short / np.sqrt(scale)
             return low_rank.one_versus_all(rows[train], heads, rows[test])

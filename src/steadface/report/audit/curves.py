@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from matplotlib.ticker import PercentFormatter
 
@@ -12,7 +13,7 @@ from steadface.report import plots
 Curves = dict[str, list[Row]]
 
 MARGIN = 0.11  # The share of a plot's width that lies left of its first step's picture.
-BRIGHTNESS = {"color": "#6b7280", "linestyle": "--", "linewidth": 1.2}
+_BRIGHTNESS: dict[str, Any] = {"color": "#6b7280", "linestyle": "--", "linewidth": 1.2}
 
 
 def by_model(rows: Iterable[Row]) -> Curves:
@@ -46,7 +47,7 @@ def plot(curves: Curves, labels: Sequence[str], width: float = 4.8, height: floa
         axes = figure.add_axes((MARGIN, bottom, 1 - MARGIN, 0.99 - bottom))
         axes.axhspan(REQUIRED_ACCURACY, 1, color="#0072b2", alpha=0.07, linewidth=0)
         axes.plot(steps, [row.chance for row in common], **plots.REFERENCE)
-        axes.plot(steps, [row.brightness for row in common], **BRIGHTNESS)
+        axes.plot(steps, [row.brightness for row in common], **_BRIGHTNESS)
         for index, rows in enumerate(curves.values()):
             # A nudge keeps equal scores from hiding each other.
             nudge = (index - (len(curves) - 1) / 2) * min(0.007 * len(labels), 0.4 / len(curves))

@@ -53,8 +53,9 @@ def _about_levels(result: AuditResult) -> Iterator[Finding]:
     curves = scenes[background]
     if len(curves) > 1:
         yield _widest_lead(curves, background)
+    explained: set[float] = set()
     for model in _best_first(curves):
-        yield _course(model, curves[model])
+        yield _course(model, curves[model], explained)
     if len(scenes) > 1:
         yield _cost_of_background(next(iter(scenes.values())), curves)
     controls = (f"{_whole(row.brightness)} at level {row.level}" for row in _ends(curves))
@@ -99,21 +100,23 @@ def _leader(curves: Curves, detail: str) -> Finding:
     lead = fmean(one.accuracy - other.accuracy for one, other in pairs)
     if lead > fmean(max(one.std, other.std) for one, other in pairs):
         return Finding(f"{best} is the steadiest.", detail)
-    return Finding(f"{best} is ahead of {second} by no more than the error bars.", detail)
+    return Finding(f"{best} and {second} differ by no more than the error bars.", detail)
 
 
-def _course(model: str, curve: list[Row]) -> Finding:
-    """How far one model holds, and where it ends."""
+def _course(model: str, curve: list[Row], explained: set[float]) -> Finding:
+    """How far one model holds, and where it ends. Only a level's first mention explains it."""
     held = list(takewhile(lambda row: row.accuracy >= REQUIRED_ACCURACY, curve))
-    if held and held[-1].level:
+    if held and (held[-1].level or held == curve):
         level = held[-1].level
-        headline = f"{model} holds 90% up to level {level}"
+        headline = f"{model} holds 90% up to level {level}."
     else:
-        level = curve[min(len(held), len(curve) - 1)].level
-        headline = f"{model} {'holds' if held == curve else 'is under'} 90% at level {level}"
-    headline += f": {level_ranges(level)}." if level else ", where the head never moves."
+        level = curve[len(held)].level
+        headline = f"{model} is under 90% at level {level}."
     shown = curve if len(curve) <= 4 else curve[::2]
     detail = f"It names {listed(f'{_whole(row.accuracy)} at level {row.level}' for row in shown)}."
+    if level and level not in explained:
+        explained.add(level)
+        detail = f"That is {level_ranges(level)}, all at once. {detail}"
     if beaten := [str(row.level) for row in curve if row.level and row.accuracy <= row.brightness]:
         levels = "levels" if len(beaten) > 1 else "level"
         detail += f" At {levels} {listed(beaten)} it is no better than brightness alone."
