@@ -86,7 +86,7 @@ def shared_kernel(vectors: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """The linear kernel of all ``vectors``, standardised with those numbered in ``reference``.
 
     The paper standardises with each split's training set, which takes a kernel for every split and
-    head count: eight times the work. The pictures that all splits train on serve instead.
+    head count: nine times the work. The pictures that all splits train on serve instead.
     """
     if not len(reference):
         return np.zeros((len(vectors), len(vectors)), np.float32)

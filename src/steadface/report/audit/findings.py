@@ -83,7 +83,7 @@ def _widest_lead(curves: Curves, background: str) -> Finding:
         key=lambda pair: pair[0].accuracy - pair[1].accuracy,
     )
     detail = (
-        f"On {BACKGROUNDS[background]} it averages {_mean(curves[best])} over the levels, "
+        f"On {BACKGROUNDS[background]}, {best} averages {_mean(curves[best])} over the levels, "
         f"against {_mean(curves[second])} for {second}."
     )
     if top.accuracy - bottom.accuracy > top.std + bottom.std:
@@ -127,8 +127,8 @@ def _about_axes(result: AuditResult) -> Iterator[Finding]:
     changed = by_model(row for row in result.rows if row.level != AXES[row.axis].steps[0])
     ranked = _best_first(changed)
     if len(ranked) > 1:
-        others = listed(f"{_mean(changed[model])} for {model}" for model in ranked[1:])
-        detail = f"It names {_mean(changed[ranked[0]])} of all changed pictures, against {others}."
+        shares = listed(f"{_mean(changed[model])} for {model}" for model in ranked)
+        detail = f"Of all changed pictures, the share named is {shares}."
         yield _leader(changed, detail)
     for model in ranked:
         yield _weaknesses(result, model, changed[model])
