@@ -87,7 +87,7 @@ def check(values: Values) -> Iterator[Check]:
 EXPERIMENT = Experiment(
     name="liao-fig-3b",
     shows="Orbits with frames discarded",
-    minutes=0.5,
+    minutes=0.3,
     method="Each template turns from −90° to 90°, and has its gaps at random places. The paper's "
     "method (HOG, PCA, z-scoring, mean pooling) learns from the frames that are left. New faces at "
     "random yaws are paired, and each half of them takes its threshold from the other.",

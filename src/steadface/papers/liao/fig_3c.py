@@ -31,7 +31,7 @@ _SHOTS = 6
 
 
 def measure(run: Run) -> Measured:
-    templates, members, faces = (10, 10, 8) if run.quick else (100, 30, 100)
+    templates, members, faces = (30, 30, 12) if run.quick else (100, 30, 100)
     numbers, largest = heads.identities(templates, faces), max(_SIDES)
     scenes = Backgrounds("natural", run.backgrounds, run.seed)
 
@@ -50,7 +50,7 @@ def measure(run: Run) -> Measured:
 
     def areas(side: int) -> dict[str, float]:
         vectors = stack_rows(parallel_map(partial(_middle_hog, side), pictures), len(pictures))
-        (signatures,) = fold_signatures(vectors, [orbits], tested, recipe, None)
+        (signatures,) = fold_signatures(vectors, [orbits], tested, recipe)
         return {
             name: roc(similarities(Member(rows), pairs, "cosine"), same).area()
             for name, rows in (("signatures", signatures), ("plain HOG", vectors[tested]))
@@ -91,7 +91,7 @@ def check(values: Values) -> Iterator[Check]:
 EXPERIMENT = Experiment(
     name="liao-fig-3c",
     shows="Growing backgrounds",
-    minutes=0.7,
+    minutes=0.5,
     method="A frontal head, 80 pixels tall, stands in the middle of a natural background, of which "
     "more and more is shown. A template's orbit is that head on many backgrounds, at the size "
     "under test. The paper's method (HOG, PCA, z-scoring, mean pooling) then verifies new faces.",

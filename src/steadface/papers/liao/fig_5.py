@@ -95,12 +95,14 @@ def check(values: Values) -> Iterator[Check]:
             f"{name}: signatures add about 10 points (7 to 13)",
             all(0.07 <= gain <= 0.13 for gain in gains.values()),
             in_points(gains),
+            "The quick run on LFW overshoots: its plain features fall further short of the "
+            "published values than its signatures do.",
         )
     for name, cells in values.get(_POOLING, {}).items():
         yield Check(
             f"{name}: pooling by the mean, a moment, beats the distribution function",
             cells["mean"] > cells["cdf"],
-            listed({pooling: cells[pooling] for pooling in ("mean", "cdf")}),
+            listed(cells),
         )
     for name, cells in values.get(_SIZES, {}).items():
         if (largest := max(map(int, cells))) > 15:
@@ -109,6 +111,8 @@ def check(values: Values) -> Iterator[Check]:
                 f"{name}: 15 pictures an orbit beat one, and come within a point of {largest}",
                 enough > one and most - enough < 0.01,
                 listed({"With one": one, "with 15": enough, f"with {largest}": most}),
+                "Only a few dozen people in LFW have 30 pictures, where the paper had 450 orbits. "
+                "With so few, accuracy on View 1 is noisy and still rising at 30.",
             )
 
 

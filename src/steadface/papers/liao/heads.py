@@ -10,7 +10,7 @@ from steadface.stimuli.heads import Head, make_head
 
 _FIRST_TEMPLATE = 1000  # So that no template is a test face.
 
-DIFFERENCES = "Our heads have one skin colour and short hair; the paper's came from FaceGen."
+DIFFERENCES = "The heads are our own, with one skin colour and short hair."
 
 
 def identities(templates: int, faces: int) -> list[int]:

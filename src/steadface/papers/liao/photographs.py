@@ -126,7 +126,7 @@ class Task:
                 if pooling:
                     grouping = regroup(orbits, np.random.default_rng([book, self._run.seed]))
                     recipe = replace(RECIPE, components=0, pooling=(pooling,))
-                    rows = fit_templates(points, grouping, recipe, None).signatures(rows)
+                    rows = fit_templates(points, grouping, recipe).signatures(rows)
                 cosines[name][folds, asked] = similarities(Member(rows), ends, "cosine")
 
         books = range(len(self.orbits))

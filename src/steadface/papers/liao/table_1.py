@@ -64,7 +64,7 @@ EXPERIMENT = Experiment(
     minutes=0.2,
     method=distributions.METHOD,
     differences=f"{heads.DIFFERENCES} Our statistic lies in 0..1. The paper does not state the "
-    "scale of its own, nor its ranges, so compare the ratios.",
+    "scale of its own, so compare the ratios.",
     measure=measure,
     check=check,
     published={_TABLE: _PUBLISHED},

@@ -58,8 +58,8 @@ EXPERIMENT = Experiment(
     shows="Five kinds of pooling",
     minutes=0.2,
     method=f"{distributions.METHOD} Each template alone gives a ratio; the table holds their mean.",
-    differences=f"{heads.DIFFERENCES} It states neither picture size nor ranges, and takes one "
-    "template.",
+    differences=f"{heads.DIFFERENCES} Picture size and ranges are our choice. The paper "
+    "takes one template.",
     measure=measure,
     check=check,
     published={_TABLE: _PUBLISHED},

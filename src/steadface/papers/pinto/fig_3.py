@@ -48,9 +48,9 @@ def check(values: Values) -> list[Check]:
     mean = fmean(changes.values())
     return [
         Check(
-            "On mid-grey, each variation's unit changes the pixels by within 25% of their mean",
+            "On mid-grey, each unit's pixel change is within 25% of the mean of all five",
             all(abs(change - mean) < 0.25 * mean for change in changes.values()),
-            listed(changes, ".1f"),
+            "Grey levels: " + listed(changes, ".1f"),
         )
     ]
 

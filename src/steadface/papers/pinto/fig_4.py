@@ -59,7 +59,7 @@ def check(values: Values) -> Iterator[Check]:
 EXPERIMENT = Experiment(
     name="pinto-fig-4",
     shows="Accuracy by level of variation",
-    minutes=5,
+    minutes=6,
     method=heads.METHOD,
     differences=heads.DIFFERENCES,
     measure=measure,

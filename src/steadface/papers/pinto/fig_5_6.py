@@ -78,7 +78,7 @@ EXPERIMENTS = (
     Experiment(
         name="pinto-fig-5",
         shows="Accuracy by level, for 2 to 8 heads",
-        minutes=5,
+        minutes=6,
         method=heads.METHOD,
         differences=heads.DIFFERENCES,
         measure=measure_5,
@@ -88,7 +88,7 @@ EXPERIMENTS = (
     Experiment(
         name="pinto-fig-6",
         shows="Accuracy by number of heads",
-        minutes=2,
+        minutes=3,
         method=heads.METHOD,
         differences=heads.DIFFERENCES,
         measure=measure_6,

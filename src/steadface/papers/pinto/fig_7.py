@@ -77,7 +77,7 @@ def check(values: Values) -> Iterator[Check]:
 EXPERIMENT = Experiment(
     name="pinto-fig-7",
     shows="Accuracy by background",
-    minutes=8,
+    minutes=10,
     method=heads.METHOD,
     differences=heads.DIFFERENCES,
     measure=measure,

@@ -27,17 +27,17 @@ def published_accuracy(model: str) -> float:
 # Accuracy and its standard error, recomputed from the authors' results for each fold.
 _PUBLISHED = {
     "v1-like": (published_accuracy("v1-like"), 0.005),
-    "ht-l2-1st": (published_accuracy("ht-l2"), 0.003),
-    "ht-l2-2nd": (0.8082, 0.004),
-    "ht-l2-3rd": (0.8155, 0.006),
-    "ht-l2-4th": (0.8133, 0.004),
-    "ht-l2-5th": (0.7775, 0.004),
+    "ht-l2-top1": (published_accuracy("ht-l2"), 0.003),
+    "ht-l2-top2": (0.8082, 0.004),
+    "ht-l2-top3": (0.8155, 0.006),
+    "ht-l2-top4": (0.8133, 0.004),
+    "ht-l2-top5": (0.7775, 0.004),
     "ht-l3": (published_accuracy("ht-l3"), 0.003),
-    "ht-l3-1st": (published_accuracy("ht-l3"), 0.003),
-    "ht-l3-2nd": (0.8388, 0.003),
-    "ht-l3-3rd": (0.8335, 0.004),
-    "ht-l3-4th": (0.8230, 0.003),
-    "ht-l3-5th": (0.8275, 0.006),
+    "ht-l3-top1": (published_accuracy("ht-l3"), 0.003),
+    "ht-l3-top2": (0.8388, 0.003),
+    "ht-l3-top3": (0.8335, 0.004),
+    "ht-l3-top4": (0.8230, 0.003),
+    "ht-l3-top5": (0.8275, 0.006),
 }
 _ACCURACIES, _ERRORS = (
     {name: {"paper": pair[part]} for name, pair in _PUBLISHED.items()} for part in range(2)

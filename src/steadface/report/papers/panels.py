@@ -66,7 +66,7 @@ class Lines:
         if self.chance is not None:
             axes.axhline(self.chance, label="chance", **plots.REFERENCE)
         axes.set(xlabel=self.x_label, ylabel=self.y_label)
-        axes.locator_params(nbins=6, integer=True)
+        axes.locator_params("x", nbins=6, integer=np.ptp(axes.get_xlim()) > 2)
         for name in self.percent:
             _as_percent(getattr(axes, f"{name}axis"))
 

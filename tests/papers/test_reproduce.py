@@ -1,0 +1,118 @@
+"""The command: listing, results, the page, resuming and refusals."""
+
+import json
+from dataclasses import replace
+
+import pytest
+from support.screening import write_people
+
+import steadface
+from steadface.papers.catalogue import EXPERIMENTS, find_experiments
+from steadface.papers.experiment import Check, Measured
+from steadface.papers.run import Run
+from steadface.report.papers.panels import Bars
+
+
+@pytest.fixture
+def stand_in(monkeypatch):
+    """Makes an experiment measure its published values at once, with any other changes."""
+
+    def put(name, **changes):
+        values = EXPERIMENTS[name].published
+        panel = Bars("", "", next(iter(values.values())))
+        measured = Measured(values, [panel], ["<script>a folder</script>"], "checksum")
+        changes = {"measure": lambda run: measured} | changes
+        monkeypatch.setitem(EXPERIMENTS, name, replace(EXPERIMENTS[name], **changes))
+
+    return put
+
+
+def test_without_a_name_it_lists_data_and_time(run, tmp_path):
+    listed = run("reproduce", "--out", tmp_path / "unused", "--json").json["experiments"]
+    assert len(listed) == 15
+    assert all(one["minutes"] > 0 and one["ours"] is one["holds"] is None for one in listed)
+    need_data = {one["name"] for one in listed if one["photographs"]}
+    assert need_data == {"pinto-table-1", "pinto-fig-2", "liao-fig-4", "liao-fig-5"}
+    assert not (tmp_path / "unused").exists()
+    text = run("reproduce").out
+    assert all(one["name"] in text for one in listed)
+
+
+def test_names_may_repeat_and_differ_in_case():
+    names = [one.name for one in find_experiments([" Liao-Fig-3B", "all", "liao-fig-3b"])]
+    assert names[0] == "liao-fig-3b"
+    assert sorted(names) == sorted(EXPERIMENTS)
+
+
+def test_it_needs_no_download_and_prints_what_it_saves(run, tmp_path, monkeypatch):
+    monkeypatch.delenv("STEADFACE_DETECTOR", raising=False)
+    printed = run("reproduce", "liao-fig-1", "--out", tmp_path, "--jobs", 1, "--json").json
+    assert printed == json.loads((tmp_path / "results.json").read_bytes())
+    (outcome,) = printed["experiments"]
+    assert (outcome["holds"], outcome["quick"], outcome["published"]) == (True, False, None)
+    assert (tmp_path / "liao-fig-1.png").read_bytes().startswith(b"\x89PNG")
+
+    def ours(**options):
+        return steadface.reproduce("liao-fig-1", out=tmp_path, **options).experiments[0].ours
+
+    assert ours(jobs=3) == outcome["ours"] != ours(seed=1)
+
+
+def test_a_failing_claim_is_shown_as_failing_with_its_reason(run, stand_in, tmp_path):
+    checks = [Check("Up", True, "1", "unneeded"), Check("Down", False, "2", "the cause")]
+    stand_in("liao-table-1", check=lambda values: checks)
+    outcome = run("reproduce", "liao-table-1", "--out", tmp_path, "--quick")
+    assert outcome.status == 0
+    assert "FAILS  Down" in outcome.out
+    assert json.loads((tmp_path / "results.json").read_bytes())["experiments"][0]["holds"] is False
+    page = (tmp_path / "report.html").read_text("utf-8")
+    for words in "Fails</span>: Down", "the cause", "the quick version", "(19.1897)":
+        assert words in page
+    assert "unneeded" not in page
+    assert "<script>" not in page
+
+
+def test_a_stopped_run_leaves_a_report_of_what_it_finished(stand_in, tmp_path):
+    def stop(run):
+        raise KeyboardInterrupt
+
+    stand_in("liao-table-1")
+    stand_in("liao-table-2", measure=stop)
+    with pytest.raises(KeyboardInterrupt):
+        steadface.reproduce(["liao-table-1", "liao-table-2"], out=tmp_path)
+    assert "liao-table-1" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_piece_is_made_again_only_if_it_is_damaged_or_its_inputs_differ(tmp_path):
+    run = Run(tmp_path)
+    assert run.piece("a", int, lambda: 1) == run.piece("a", int, lambda: 2) == 1
+    (path,) = (tmp_path / "pieces").iterdir()
+    for number, damage in enumerate([b"", b"\xff{", b'"text"'], 3):
+        path.write_bytes(damage)
+        assert run.piece("a", int, lambda number=number: number) == number
+    assert run.piece("b", int, lambda: 0) == 0
+    for change in {"quick": True}, {"seed": 1}, {"align": "none"}:
+        assert replace(run, **change).piece("a", int, lambda: 0) == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["liao-tabel-1"], "did you mean liao-table-1"),
+        (["liao-fig-1", "liao-fig-5"], "steadface fetch lfw"),
+        (["liao-fig-5", "--dataset", "nowhere"], "nowhere"),
+        (["liao-fig-5", "--templates", "nowhere"], "no such folder"),
+        (["liao-fig-3c", "--backgrounds", "nowhere"], "no such folder"),
+        (["liao-fig-1", "--align", "truth"], "align must be"),
+    ],
+)
+def test_bad_input_is_refused_before_any_work(run, tmp_path, arguments, words):
+    assert run("reproduce", *arguments, "--out", tmp_path / "out").refused(words)
+    assert not (tmp_path / "out").exists()
+
+
+def test_it_needs_a_folder_and_data_sets_of_distinct_names(run, tmp_path):
+    assert run("reproduce", "liao-fig-1").refused("--out")
+    folder = write_people(tmp_path / "people", people=4, pictures=2)
+    twice = "--dataset", folder, "--dataset", folder
+    assert run("reproduce", "liao-fig-5", *twice, "--out", tmp_path).refused("a second data set")
