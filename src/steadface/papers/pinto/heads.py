@@ -27,7 +27,7 @@ DIFFERENCES = (
 )
 
 # On natural backgrounds, by model and number of heads, at levels 1 to 6. Level 0 is always 100.
-_BY_LEVEL = {
+_BY_LEVEL: dict[str, dict[str, tuple[float, ...]]] = {
     "v1-like": {
         "2": (99.8, 91.6, 68.8, 64.4, 61.0, 59.4),
         "4": (99.6, 85.5, 57.1, 44.9, 35.6, 33.3),

@@ -135,9 +135,10 @@ def draw_figure(path: PathLike, title: str, panels: Sequence[Panel]) -> None:
         figure.suptitle(title, x=0.01, ha="left", fontweight="bold", wrap=True)
         widths = [2 if isinstance(panel, Sheet) else 1 for panel in panels[:across]]
         grid = figure.add_gridspec(down, across, width_ratios=widths)
-        legends = {}
+        one_scale = all(isinstance(panel, Lines) for panel in panels)
+        axes, legends = None, {}
         for number, panel in enumerate(panels):
-            axes = figure.add_subplot(grid[number])
+            axes = figure.add_subplot(grid[number], sharey=axes if one_scale else None)
             panel.draw(axes)
             axes.set_title(panel.title, fontsize="medium")
             handles, labels = axes.get_legend_handles_labels()
