@@ -1,6 +1,6 @@
 """Turn a finished screen of LFW's View 1 into presets, and a compact table of all its scores.
 
-The presets are ht-lN-1st.json to ht-lN-5th.json. The best two-layer one is also ht-l2.json.
+The presets are ht-lN-top1.json to ht-lN-top5.json. The best two-layer one is also ht-l2.json.
 """
 
 import argparse
@@ -25,7 +25,7 @@ from steadface.screening.space import paper_space
 from steadface.screening.store import FILE_NAME
 
 PRESETS = Path(__file__).parents[1] / "src" / "steadface" / "presets"
-PLACES = ("1st", "2nd", "3rd", "4th", "5th")
+PLACES = 5
 
 
 def read_finalists(run: Path, ranking: list[dict[str, Any]]) -> dict[int, Spec]:
@@ -64,7 +64,7 @@ def ship(run: Path, into: Path, lfw: str | None, most: int) -> None:
     order = sorted(finalists, key=lambda number: -svm.get(number, 0))
     scores = {row["candidate"]: row["scores"] for row in ranking}
     family = f"ht-l{layers}"
-    for place, number in zip(PLACES, order, strict=False):
+    for place, number in enumerate(order[:PLACES], start=1):
         provenance = {
             "candidate": number,
             "score": scores[number][FULL],
@@ -74,12 +74,12 @@ def ship(run: Path, into: Path, lfw: str | None, most: int) -> None:
         }
         spec = msgspec.structs.replace(
             finalists[number],
-            name=f"{family}-{place}",
-            about=f"{place} of our {len(ranking):,} random {layers}-layer models on LFW View 1",
+            name=f"{family}-top{place}",
+            about=f"No. {place} of our {len(ranking):,} random {layers}-layer models on LFW View 1",
             provenance=provenance | made,
         )
         write_spec(into / f"{spec.name}.json", spec)
-        if spec.name == "ht-l2-1st":
+        if spec.name == "ht-l2-top1":
             write_spec(into / "ht-l2.json", msgspec.structs.replace(spec, name="ht-l2"))
 
     # A candidate's parameters follow from the seed and its number, so the table leaves them out.
