@@ -20,7 +20,8 @@ Threshold = Annotated[
 def describe_threshold(threshold: float, far: float | None, calibrated_on: str | None) -> str:
     if far is None:
         return f"Threshold {threshold:.3f}, as given."
-    return f"Threshold {threshold:.3f}, for {100 * far:g}% false accepts on {calibrated_on}."
+    source = printable(calibrated_on)
+    return f"Threshold {threshold:.3f}, for {100 * far:g}% false accepts on {source}."
 
 
 def describe_face(faces_found: int | None, face: int | None) -> str:
@@ -29,3 +30,8 @@ def describe_face(faces_found: int | None, face: int | None) -> str:
     return (
         "1 face" if faces_found == 1 else f"{faces_found} faces; used number {face} from the left"
     )
+
+
+def printable(name: object) -> str:
+    """A file's or a person's name, with the control characters in it spelled out."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(name))

@@ -61,7 +61,8 @@ def command(
         )
         for result in found.results
     )
-    _output.print_table(("Photograph", "Person", "Best matches", "Faces"), rows)
+    header = "Photograph", "Person", "Best matches", "Faces"
+    _output.print_table(header, ([_verdicts.printable(cell) for cell in row] for row in rows))
     print(f"Gallery: {found.gallery_images:,} pictures of {found.gallery_people:,} people.")
     print(_verdicts.describe_threshold(found.threshold, found.far, found.calibrated_on))
     _photos.print_skipped(found.skipped)

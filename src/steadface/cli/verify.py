@@ -55,5 +55,6 @@ def command(
     print(f"{'Same person' if verdict.same else 'No match'}: score {verdict.score:.3f}")
     print(_verdicts.describe_threshold(verdict.threshold, verdict.far, verdict.calibrated_on))
     for used in verdict.photos:
-        print(f"{used.photo}: {_verdicts.describe_face(used.faces_found, used.face)}")
+        faces = _verdicts.describe_face(used.faces_found, used.face)
+        print(f"{_verdicts.printable(used.photo)}: {faces}")
     return None

@@ -55,17 +55,6 @@ def transformed_orbit(
     return Orbit(name, len(moves), pictures)
 
 
-def cyclic_shifts(picture: np.ndarray, step: int = 1) -> list[np.ndarray]:
-    """Every shift that wraps around the edges. They form a group if ``step`` divides the sides."""
-    offsets = product(*(range(0, side, step) for side in picture.shape[:2]))
-    return [np.roll(picture, offset, axis=(0, 1)) for offset in offsets]
-
-
-def quarter_turns(picture: np.ndarray) -> list[np.ndarray]:
-    """The four turns of a square picture, which form a group."""
-    return [np.rot90(picture, turns) for turns in range(4)]
-
-
 def _reduced(pixels: np.ndarray, longest: int = 512) -> np.ndarray:
     """Larger than any built-in model's input, yet small enough to hold a hundred copies."""
     zoom = longest / max(pixels.shape[:2])

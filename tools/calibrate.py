@@ -1,0 +1,52 @@
+"""Measure the named models' thresholds on LFW View 1, and write them into the package.
+
+    python tools/calibrate.py LFW_FOLDER [NAME ...]
+
+With no name it measures each model whose entry is missing or stale. It scores all pairs among the
+pictures of View 1's test pairs.
+"""
+
+import sys
+
+import numpy as np
+
+import steadface
+from steadface import storage, zoo
+from steadface.api._photos import open_photos
+from steadface.datasets.layouts import open_pairs
+from steadface.signatures.calibration import SHIPPED, Shipped, ShippedFile, calibrate, read_shipped
+from steadface.signatures.default_book import recipe_key
+
+
+def key_of(name: str) -> str | None:
+    if name == "signatures":
+        return recipe_key(zoo.load("multiscale"))
+    return zoo.load(name)._fingerprint()
+
+
+def stale_names() -> list[str]:
+    keys = {name: entry.fingerprint for name, entry in read_shipped().models.items()}
+    return [name for name in zoo.summaries() if keys.get(name) != key_of(name)]
+
+
+def main(folder: str, *names: str) -> None:
+    pairs = open_pairs(folder, "view1")
+    tested = np.isin(pairs.fold, pairs.test_folds)
+    rows = np.union1d(pairs.first[tested], pairs.second[tested])
+    photos = open_photos([pairs.paths[row] for row in rows], pick=pairs.pick)
+    people = [pairs.people[row] for row in rows]
+    for name in names or stale_names():
+        model = zoo.load(name)
+        vectors = photos.vectors(model, name)
+        calibration = calibrate(model.similarity(vectors, vectors), people, "LFW View 1")
+        entries = read_shipped().models | {name: Shipped(key_of(name), calibration)}
+        current = {name: entries[name] for name in zoo.summaries() if name in entries}
+        storage.write_json(SHIPPED, ShippedFile(1, current))
+        at = calibration.rates.index(0.01)
+        threshold, accepted = calibration.thresholds[at], calibration.true_accepts[at]
+        print(f"{name}: threshold {threshold:.3f} accepts {accepted:.1%} of true pairs", flush=True)
+
+
+if __name__ == "__main__":
+    with steadface.settings(progress=True):
+        main(*sys.argv[1:])
