@@ -51,7 +51,7 @@ class HT(Representation):
         return {key: value for key, value in vars(self).items() if key not in _DERIVED}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__ = state
 
     @cached_property
     def _active(self) -> Spec:

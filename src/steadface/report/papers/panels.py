@@ -149,8 +149,14 @@ def draw_figure(path: PathLike, title: str, panels: Sequence[Panel]) -> None:
             figure.legend(shared.values(), shared, loc="outside lower center", ncols=2 * across + 1)
         else:
             for axes, legend in legends.items():
-                below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "ncols": 2}
-                axes.legend(legend.values(), legend, fontsize="small", **below)
+                axes.legend(
+                    legend.values(),
+                    legend,
+                    fontsize="small",
+                    loc="upper center",
+                    bbox_to_anchor=(0.5, -0.2),
+                    ncols=2,
+                )
         plots.save_figure(path, figure)
 
 
