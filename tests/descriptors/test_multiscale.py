@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from skimage import data
 
 import steadface
-from steadface.descriptors.multiscale import _fold, soft_histograms
+from steadface.descriptors.half_face import _fold, soft_histograms
 
 PICTURE = data.coffee()[50:300, 150:400]
 
