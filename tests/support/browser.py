@@ -1,5 +1,6 @@
-"""Opening a page in headless Chromium: the system's if there is one, else Playwright's own."""
+"""Opening a page in headless Chromium."""
 
+import os
 import shutil
 from contextlib import contextmanager
 
@@ -10,6 +11,8 @@ import pytest
 def opened(path, width=1100):
     """Yield the page. On leaving, assert that it logged nothing and fetched nothing."""
     playwright = pytest.importorskip("playwright.sync_api")
+    if not shutil.which("chromium") and not os.environ.get("CI"):
+        pytest.skip("chromium is not on the PATH")
     events, address = [], path.as_uri()
     with playwright.sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
