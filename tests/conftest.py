@@ -9,6 +9,8 @@ from hypothesis import HealthCheck, settings
 from steadface import devices
 from steadface.cli._main import main
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Some tests import ONNX Runtime before steadface does.
+
 settings.register_profile(
     "quick",
     derandomize=True,

@@ -89,7 +89,7 @@ class Cache:
         """Raises a TimeoutError, which is an OSError, if another process is at it already."""
         with FileLock(self.folder / "lock", timeout=0):
             entries = []
-            for path in self.folder.glob("*/*"):
+            for path in self.folder.glob("*/**/*"):
                 with suppress(OSError):
                     status = path.stat()
                     entries.append((status.st_mtime_ns, _blocks(status.st_size), path))

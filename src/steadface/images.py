@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import AvifImagePlugin, Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from steadface.errors import InputError
@@ -19,8 +19,11 @@ IMAGE_SUFFIXES = frozenset(
 # Named, because Pillow would otherwise hand a misnamed PostScript file to Ghostscript.
 _FORMATS = ("JPEG", "PNG", "PPM", "WEBP", "TIFF", "BMP", "GIF", "HEIF", "AVIF")
 _TIFF_PHOTOMETRIC = 262
+_ORIENTATION = 274
 
-register_heif_opener()
+# We read pictures side by side, and these decoders would each take several cores.
+register_heif_opener(decode_threads=1)
+AvifImagePlugin.DEFAULT_MAX_THREADS = 1
 
 
 def read_image(image: ImageLike) -> np.ndarray:
@@ -61,9 +64,9 @@ def to_rgb(pixels: np.ndarray) -> np.ndarray:
 
 def _from_file(path: Path) -> np.ndarray:
     try:
-        with Image.open(path, formats=_FORMATS) as picture:
+        with _open(path) as picture:
             return _from_pillow(picture, str(path))
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except UnidentifiedImageError:
         cause = "the file is empty" if path.stat().st_size == 0 else "not a picture, or damaged"
@@ -72,6 +75,41 @@ def _from_file(path: Path) -> np.ndarray:
     except Exception as error:  # Decoders raise many classes at a damaged file.
         cause = getattr(error, "strerror", None) or f"damaged picture ({str(error).strip()})"
     raise InputError(f"{path}: {cause}")
+
+
+def _open(path: Path) -> Image.Image:
+    try:
+        return Image.open(path, formats=_FORMATS)
+    except UnidentifiedImageError:
+        with path.open("rb") as file:
+            if file.read(4) not in TiffImagePlugin.PREFIXES:
+                raise
+    return _open_deep_grey_with_alpha(path)
+
+
+def _open_deep_grey_with_alpha(path: Path) -> Image.Image:
+    """The one common kind of TIFF that Pillow cannot open."""
+    from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile
+
+    with TiffFile(path) as file:
+        if not file.pages:
+            raise UnidentifiedImageError
+        page = file.pages.first
+        kind = page.photometric, page.dtype, page.samplesperpixel, page.imagedepth
+        if kind != (PHOTOMETRIC.MINISBLACK, np.uint16, 2, 1):
+            raise InputError(f"{path}: this kind of TIFF is not supported; save it as PNG")
+        if page.compression not in TIFF.DECOMPRESSORS:
+            raise InputError(
+                f"{path}: 16-bit grey with alpha is not supported with "
+                f"{COMPRESSION(page.compression).name} compression; save it as PNG"
+            )
+        _check_size(page.imagewidth, page.imagelength, str(path))
+        pixels = np.moveaxis(page.asarray(maxworkers=1), page.axes.index("S"), 2)
+        if page.extrasamples != (EXTRASAMPLE.UNASSALPHA,):  # It is laid on black already.
+            pixels = pixels[..., 0]
+        picture = Image.fromarray(_from_array(pixels, str(path)))
+        picture.getexif()[_ORIENTATION] = int(page.tags.valueof(_ORIENTATION, 1))
+    return picture
 
 
 def _from_pillow(picture: Image.Image, name: str) -> np.ndarray:

@@ -4,8 +4,9 @@ import csv
 import hashlib
 import io
 import os
+import shutil
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -41,17 +42,25 @@ def make_folder(path: PathLike) -> Path:
 
 @contextmanager
 def atomic_path(path: PathLike) -> Iterator[Path]:
-    """Yield a hidden path beside ``path``, with its suffix, and move it there on success."""
+    """Yield a hidden path near ``path``, with its suffix, and move it there on success.
+
+    It lies in a folder named after ``path``, so each write finds and clears what a killed one left.
+    Of two writes to one path at once, the earlier may therefore fail, but they never mix.
+    """
     target = Path(path)
-    partial = make_folder(target.parent) / f".partial-{uuid.uuid4().hex[:12]}{target.suffix}"
+    staging = make_folder(target.parent) / f".partial-{digest(os.fsencode(target.name))[:12]}"
+    partial = staging / f"{uuid.uuid4().hex[:12]}{target.suffix}"
+    shutil.rmtree(staging, ignore_errors=True)
     try:
+        staging.mkdir(exist_ok=True)
         yield partial
         partial.replace(target)
     except OSError as error:
         raise InputError(f"{target}: cannot write ({error.strerror or error})") from error
     finally:
         with suppress(OSError):
-            partial.unlink()
+            partial.unlink(missing_ok=True)
+            staging.rmdir()
 
 
 def write_bytes(path: PathLike, content: bytes) -> None:
@@ -61,7 +70,12 @@ def write_bytes(path: PathLike, content: bytes) -> None:
 
 def to_json(value: Any) -> bytes:
     """Indented JSON of results and plain data, which may hold paths and NumPy values."""
-    return msgspec.json.format(msgspec.json.encode(value, enc_hook=_plain), indent=2) + b"\n"
+    return msgspec.json.format(_encode(msgspec.json.encode, value), indent=2) + b"\n"
+
+
+def as_text(name: str) -> str:
+    """A name as UTF-8 can hold it, even if it is a file's and in an old encoding."""
+    return name.encode(errors="backslashreplace").decode()
 
 
 def write_json(path: PathLike, value: Any) -> None:
@@ -70,7 +84,7 @@ def write_json(path: PathLike, value: Any) -> None:
 
 def write_csv(path: PathLike, rows: Iterable[Mapping[str, Any]]) -> None:
     """Write rows that share their keys. Text never becomes a spreadsheet formula."""
-    table = [{key: _as_text(value) for key, value in row.items()} for row in rows]
+    table = [{key: _as_cell(value) for key, value in row.items()} for row in rows]
     text = io.StringIO()
     writer = csv.DictWriter(text, list(table[0]) if table else [])
     writer.writeheader()
@@ -86,8 +100,7 @@ def digest(*parts: Any) -> str:
             hasher.update(f"{part.dtype.str}{part.shape}".encode())
             hasher.update(np.ascontiguousarray(part).data)
         else:
-            content = msgspec.msgpack.encode(part, enc_hook=_plain, order="sorted")
-            hasher.update(content)
+            hasher.update(_encode(msgspec.msgpack.encode, part, order="sorted"))
     return hasher.hexdigest()
 
 
@@ -100,6 +113,21 @@ def file_digest(path: PathLike) -> str:
         raise InputError(f"{path}: {error.strerror}") from error
 
 
+def _encode(encoder: Callable[..., bytes], value: Any, **options: str) -> bytes:
+    try:
+        return encoder(value, enc_hook=_plain, **options)
+    except UnicodeEncodeError:
+        return encoder(_with_text(msgspec.to_builtins(value, enc_hook=_plain)), **options)
+
+
+def _with_text(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_with_text(key): _with_text(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_with_text, value))
+    return as_text(value) if isinstance(value, str) else value
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
@@ -108,6 +136,6 @@ def _plain(value: Any) -> Any:
     raise NotImplementedError(f"cannot store a {type(value).__name__}")
 
 
-def _as_text(value: Any) -> Any:
+def _as_cell(value: Any) -> Any:
     opens_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
     return "'" + value if opens_formula else value

@@ -93,7 +93,9 @@ def test_a_failed_run_leaves_no_manifest_of_the_run_before(run, tmp_path):
     out = tmp_path / "out"
     steadface.render(out, identities=1, size=16)
     (tmp_path / "pool").mkdir()
-    (tmp_path / "pool" / "cut.jpg").write_bytes(b"\xff\xd8\xff")
+    cut = tmp_path / "pool" / "cut.jpg"
+    Image.effect_noise((64, 64), 50).save(cut)
+    cut.write_bytes(cut.read_bytes()[:-500])
     assert run("render", "--out", out, "--backgrounds", tmp_path / "pool").refused("cut.jpg")
     assert not (out / "manifest.csv").exists()
 

@@ -1,5 +1,6 @@
 """``.onnx`` files, run by ONNX Runtime. The graph gives the size, layout and batch size."""
 
+import os
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -94,7 +95,10 @@ class OnnxModel(ForeignModel):
         )
 
     def _open(self) -> Any:
+        # Official builds report to Microsoft by default. Windows' own tracing needs the call.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         onnxruntime = import_extra("onnxruntime", "onnx", str(self.path))
+        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Batches run side by side instead.
         options.log_severity_level = 4
@@ -105,7 +109,10 @@ class OnnxModel(ForeignModel):
             else:
                 note(f"{self.path} runs on the CPU; for the GPU, install onnxruntime-gpu")
         try:
-            return onnxruntime.InferenceSession(str(self.path), options, providers=providers)
+            # Its fallback would print to standard output, and swap providers under our threads.
+            return onnxruntime.InferenceSession(
+                str(self.path), options, providers=providers, enable_fallback=False
+            )
         except Exception as error:
             raise InputError(
                 f"{self.path}: not a usable ONNX model ({first_line(error)})"

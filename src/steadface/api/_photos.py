@@ -149,12 +149,13 @@ def open_photos(
     pick: Pick = "largest",
     on_no_face: str = "whole",
     strict: bool = True,
+    may_be_empty: bool = False,
 ) -> Photos:
     """Read and align photographs, unless the cache knows them.
 
     ``on_no_face`` is "whole" to use the whole picture, or "refuse" to count it as unusable. An
     unusable file raises InputError (or NoFaceError) if ``strict``, and is skipped if not. It is
-    always an error that no file is usable.
+    an error that no file is usable, unless the result ``may_be_empty``.
     """
     check_choice("align", align, ("detect", "none"))
     check_choice("on_no_face", on_no_face, ("whole", "refuse"))
@@ -192,16 +193,11 @@ def open_photos(
                 raise outcome
             else:
                 first_error = first_error or outcome
-                skipped.append(Skipped(as_text(path), str(outcome).removeprefix(f"{path}: ")))
-    if first_error and not items:
+                skipped.append(Skipped(str(path), str(outcome).removeprefix(f"{path}: ")))
+    if first_error and not items and not may_be_empty:
         others = ", and no other file is usable either" if len(skipped) > 1 else ""
         raise type(first_error)(f"{first_error}{others}")
     return Photos(items, skipped, align)
-
-
-def as_text(path: PathLike) -> str:
-    """A path as JSON can hold it, even if its name is in an old encoding."""
-    return str(path).encode(errors="backslashreplace").decode()
 
 
 def _find_face(path: Path, pixels: np.ndarray, pick: Pick, key: str) -> FoundFace | None:

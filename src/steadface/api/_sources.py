@@ -72,7 +72,12 @@ class Material:
 
     def _open(self, paths: Sequence[Path]) -> Photos:
         photos = open_photos(
-            paths, align=self.align, pick=self.face, on_no_face="refuse", strict=self.strict
+            paths,
+            align=self.align,
+            pick=self.face,
+            on_no_face="refuse",
+            strict=self.strict,
+            may_be_empty=True,  # Another source may be usable.
         )
         self.skipped += photos.skipped
         return photos

@@ -8,7 +8,7 @@ import msgspec
 from PIL import Image
 
 from steadface import runtime, storage
-from steadface.api._photos import FoundFace, Photo, Skipped, as_text, open_photos
+from steadface.api._photos import FoundFace, Photo, Skipped, open_photos
 from steadface.datasets.folders import folded, list_images
 from steadface.errors import InputError
 from steadface.faces.align import parse_pick
@@ -62,7 +62,7 @@ def align(
         def write(photo: Photo) -> AlignedFile:
             with storage.atomic_path(targets[photo.path]) as partial:
                 Image.fromarray(photos.canvas(photo)).save(partial, compress_level=1)
-            return AlignedFile(as_text(photo.path), as_text(targets[photo.path]), photo.face)
+            return AlignedFile(str(photo.path), str(targets[photo.path]), photo.face)
 
         files = list(track(runtime.parallel_map(write, photos.items), "Writing", len(photos)))
     return Alignment(len(files), str(out), files, photos.skipped)
@@ -70,20 +70,20 @@ def align(
 
 def _targets(named: list[Path], out: Path) -> dict[Path, Path]:
     """A file of its own for each photograph, even where letter case does not count."""
-    sources, real_out = list_images(named), out.resolve()
+    sources, real_out = list_images(named), _real(out)
     # An earlier run may have left its output inside a folder that is searched.
-    if not any(path.resolve().is_relative_to(real_out) for path in named):
-        sources = [path for path in sources if not path.resolve().is_relative_to(real_out)]
+    if not any(_real(path).is_relative_to(real_out) for path in named):
+        sources = [path for path in sources if not _real(path).is_relative_to(real_out)]
     if not sources:
         raise InputError(f"{out}: holds all the photographs; choose another folder to write to")
     root = _common_folder(named)
-    originals = {folded(str(path.resolve())) for path in sources}
+    originals = {folded(str(_real(path))) for path in sources}
     targets, taken = {}, set()
     for source in sources:
         whole = Path(os.path.abspath(source))  # noqa: PTH100 (Links must keep their own names.)
         target = plain = out / whole.relative_to(root or whole.anchor).with_suffix(".png")
         copy = 1
-        while (name := folded(str(target.resolve()))) in taken:
+        while (name := folded(str(_real(target)))) in taken:
             copy += 1
             target = plain.with_stem(f"{plain.stem}-{copy}")
         if name in originals:
@@ -91,6 +91,11 @@ def _targets(named: list[Path], out: Path) -> dict[Path, Path]:
         taken.add(name)
         targets[source] = target
     return targets
+
+
+def _real(path: Path) -> Path:
+    """``Path.resolve`` would raise at a link that loops."""
+    return Path(os.path.realpath(path))
 
 
 def _common_folder(named: list[Path]) -> str | None:

@@ -1,5 +1,7 @@
 """The entry point: gathers the subcommands, and turns errors into one line and a status."""
 
+import io
+import logging
 import pkgutil
 import sys
 import warnings
@@ -10,9 +12,11 @@ import typer
 
 import steadface
 from steadface import cli
+from steadface.cli._output import printable
 from steadface.errors import SteadfaceError
 
 BAD_INPUT = 2
+INTERRUPTED = 130
 
 
 def _print_version(asked: bool) -> None:
@@ -22,17 +26,21 @@ def _print_version(asked: bool) -> None:
 
 
 def _top_level(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Show the version.")
     ] = False,
 ) -> None:
     """Face representations that hold steady, and instruments that measure how steady they are."""
+    context.call_on_close(sys.stdout.flush)  # In there, Typer ends quietly at a closed pipe.
+    if context.invoked_subcommand is None:
+        print(context.get_help())
 
 
 def _build_app() -> typer.Typer:
     app = typer.Typer(
         callback=_top_level,
-        no_args_is_help=True,
+        invoke_without_command=True,
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
@@ -43,19 +51,40 @@ def _build_app() -> typer.Typer:
     return app
 
 
-def _refuse(message: str) -> NoReturn:
-    print("steadface:", " ".join(message.splitlines()), file=sys.stderr)
-    sys.exit(BAD_INPUT)
+def _stop(message: str, status: int = BAD_INPUT) -> NoReturn:
+    print("steadface:", printable(" ".join(message.splitlines())), file=sys.stderr)
+    sys.exit(status)
+
+
+def _describe_misuse(error: typer.TyperException) -> str:
+    context = getattr(error, "ctx", None)
+    command = context.command_path if context else "steadface"
+    message = error.format_message().rstrip(".")
+    return f"{message[:1].lower()}{message[1:]} (see `{command} --help`)"
 
 
 def main(arguments: list[str] | None = None) -> None:
     # Pillow warns about sizes that we accept, and about EXIF fields that we do not read.
     warnings.filterwarnings("ignore", module=r"PIL\.")
+    logging.getLogger("tifffile").disabled = True  # We name a damaged file ourselves.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every terminal can show every name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        _build_app()(arguments, prog_name="steadface")
+        status = _build_app()(arguments, prog_name="steadface", standalone_mode=False)
+    except KeyboardInterrupt:  # Once it runs, Typer turns this into the status itself.
+        status = INTERRUPTED
+    except typer.TyperException as error:
+        _stop(_describe_misuse(error))
     except SteadfaceError as error:
-        _refuse(str(error))
+        _stop(str(error))
     except OSError as error:
-        _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        _stop(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError:
-        _refuse("out of memory; use fewer --jobs, fewer pictures or a smaller model")
+        _stop("out of memory; use fewer --jobs, fewer pictures or a smaller model")
+    except RuntimeError as error:
+        if "no locator available" not in str(error):  # Numba has no class for it.
+            raise
+        _stop("no folder for compiled code is writable; name one in NUMBA_CACHE_DIR")
+    if status == INTERRUPTED:
+        _stop("interrupted", INTERRUPTED)
+    sys.exit(status or 0)

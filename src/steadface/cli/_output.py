@@ -5,6 +5,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 
+def printable(text: object) -> str:
+    """Spells out control characters, which a file's name may hold and a terminal would obey."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+
+
 def print_json(result: Any) -> None:
     from steadface.storage import to_json
 
@@ -22,6 +27,6 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for title in header:
         table.add_column(title, overflow="fold")
     for row in rows:
-        table.add_row(*map(str, row))
+        table.add_row(*map(printable, row))
     width = None if sys.stdout.isatty() else 1000  # A pipe gets unbroken lines.
     Console(markup=False, highlight=False, emoji=False, width=width).print(table)

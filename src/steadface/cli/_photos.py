@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from steadface.cli._output import printable
+
 if TYPE_CHECKING:
     from steadface.api._photos import Skipped
 
@@ -18,7 +20,5 @@ Face = Annotated[
 
 
 def print_skipped(skipped: Sequence["Skipped"]) -> None:
-    """A file's name may hold control characters, which must not reach the terminal."""
     for file in skipped:
-        line = f"Skipped {file.path}: {file.reason}"
-        print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line), file=sys.stderr)
+        print(printable(f"Skipped {file.path}: {file.reason}"), file=sys.stderr)

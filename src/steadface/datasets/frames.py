@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from steadface import progress
+from steadface import progress, runtime
 from steadface.errors import InputError
 
 if TYPE_CHECKING:
@@ -69,6 +69,7 @@ def _sample(
 ) -> Iterator[Frame]:
     """Goes by each frame's own time, since the rate may vary."""
     aspect, last = float(stream.sample_aspect_ratio or 1), -math.inf
+    threads = stream.codec_context.thread_count = runtime.current().jobs  # Else every core.
     with progress.bar(name, container.duration and container.duration / 1e6) as advance:
         for number, frame in enumerate(container.decode(stream)):
             seconds = number / 25 if frame.time is None else frame.time
@@ -76,7 +77,9 @@ def _sample(
                 advance(0 if last == -math.inf else seconds - last)
                 last = seconds
                 width = round(frame.width * min(max(aspect, 0.25), 4))
-                pixels = frame.to_ndarray(width=width, height=frame.height, format="rgb24")
+                pixels = frame.to_ndarray(
+                    width=width, height=frame.height, format="rgb24", threads=threads
+                )
                 yield Frame(number, seconds, _upright(pixels, frame))
 
 

@@ -16,7 +16,8 @@ CANVAS_LANDMARKS = np.array(
 _ALIASING_ZOOM = 0.7  # Interpolation alone skips pixels when it reduces by more.
 
 # We run pictures side by side, so OpenCV's own threads would only compete with ours.
-cv2.setNumThreads(1)
+# 0 means none on every system; macOS supports no other number.
+cv2.setNumThreads(0)
 
 
 def fit_similarity(source: np.ndarray, target: np.ndarray) -> np.ndarray:

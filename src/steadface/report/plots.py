@@ -11,9 +11,10 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from matplotlib.text import Text
 from PIL import Image
 
-from steadface.storage import PathLike, write_bytes
+from steadface.storage import PathLike, as_text, write_bytes
 
 # Okabe and Ito's palette for colour-blind readers. Markers and dashes carry over to grey print.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
@@ -79,6 +80,8 @@ def picture_uri(pixels: np.ndarray) -> str:
 
 
 def _png(drawn: Figure) -> bytes:
+    for label in drawn.findobj(Text):
+        label.set_text(as_text(label.get_text()))
     content = io.BytesIO()
     drawn.savefig(content, format="png", metadata={"Software": None})
     return content.getvalue()

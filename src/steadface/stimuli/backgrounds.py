@@ -2,6 +2,7 @@
 
 from functools import cached_property, lru_cache
 from importlib.resources import files
+from itertools import filterfalse
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy import fft
 
 from steadface.datasets.folders import list_images
 from steadface.errors import InputError, check_choice
-from steadface.images import read_image
+from steadface.images import is_picture, read_image
 from steadface.storage import PathLike, digest, file_digest
 
 KINDS = ("none", "noise", "scrambled", "natural")
@@ -84,7 +85,10 @@ def _list_photographs(folder: PathLike | None) -> list[Path]:
         return [Path(str(files(name) / file)) for name in _BUNDLED for file in _BUNDLED[name]]
     if not Path(folder).is_dir():
         raise InputError(f"{folder}: no such folder of backgrounds")
-    return list_images([folder])
+    paths = list_images([folder])
+    for path in filterfalse(is_picture, paths):
+        read_image(path)  # Names the cause now, not at the file's turn.
+    return paths
 
 
 def _read_photograph(path: Path) -> Image.Image:

@@ -1,0 +1,92 @@
+"""Mistyped commands, closed pipes, odd names, and the number of cores."""
+
+import io
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support.photos import noise, save
+
+from steadface.cli._main import main
+
+COMMANDS = "align audit benchmark embed identify learn render screen verify".split()  # noqa: SIM905
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        ("embd", ["embd", "embed"]),
+        ("embed a.jpg --jbos 2", ["--jbos", "--jobs", "steadface embed --help"]),
+        ("embed a.jpg --model pixels", ["missing", "--out"]),
+        ("verify a.jpg", ["missing"]),
+        ("render --out x --count two", ["--count", "integer"]),
+        ("render --out x --seed -1", ["--seed"]),
+        ("render --out", ["--out", "requires"]),
+        ("verify a.jpg b.jpg --far 1%", ["--far", "number"]),
+    ],
+)
+def test_a_mistyped_command_gets_one_line(run, typed, words):
+    outcome = run(*typed.split())
+    assert outcome.refused("steadface: ", *words) and outcome.err.count("\n") == 1
+
+
+def test_the_bare_command_shows_the_help(run):
+    assert run() == run("--help")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows does not tell a closed pipe from other faults")
+def test_a_closed_pipe_ends_the_command_quietly():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = sys.executable, "-m", "steadface"
+    buffered = os.environ | {"PYTHONUNBUFFERED": ""}
+    ended = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, env=buffered)
+    os.close(writer)
+    assert (ended.returncode, ended.stderr) == (1, b"")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems keep names in Unicode")
+@pytest.mark.parametrize("command", COMMANDS)
+def test_names_in_an_old_encoding_on_a_terminal_that_shows_only_ascii(
+    command, tiny, run, data, monkeypatch
+):
+    name = os.fsdecode(b"Jos\xe9") + " 写真\x1b[2J"
+    people = Path(shutil.copytree(data / "people", f"{name} people"))
+    (people / "p00").rename(people / name)
+    model = shutil.copy(Path(__file__).parents[1] / "samples" / "spec-v1.json", f"{name}.json")
+    arguments = tiny(command, people, out=name, model=model)
+    assert run(*arguments, "--json").json
+
+    terminal = io.TextIOWrapper(io.BytesIO(), "ascii")
+    monkeypatch.setattr(sys, "stdout", terminal)
+    with pytest.raises(SystemExit) as stop:
+        main(list(map(str, arguments)))
+    assert stop.value.code == 0
+    assert rb"Jos\udce9 \u5199\u771f" in terminal.buffer.getvalue()
+
+
+def test_a_files_name_cannot_steer_the_terminal(run, tmp_path):
+    outcome = run("embed", "a\x1b[2J.jpg", "--model", "pixels", "--align", "none", "--out", "v.npz")
+    assert outcome.refused(r"a\x1b[2J.jpg") and "\x1b" not in outcome.err
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_one_job_means_one_thread(command, tiny, run, monkeypatch):
+    started, start = [], threading.Thread.start
+    monkeypatch.setattr(threading.Thread, "start", lambda one: (started.append(one), start(one)))
+    assert run(*tiny(command), "--jobs", 1).status == 0
+    assert len(started) == (command == "screen")  # There the main thread only waits.
+    assert run(*tiny(command), "--jobs", 0).refused("jobs must be 1 or more")
+
+
+def test_the_paths_beside_the_vectors_open_their_files(run, tmp_path):
+    name = os.fsdecode(b"\xe9") if sys.platform == "linux" else "é"
+    path, out = save(tmp_path / f"{name}.png", noise(0)), tmp_path / "v.npz"
+    assert run("embed", path, "--model", "pixels", "--align", "none", "--out", out).status == 0
+    with np.load(out) as saved:
+        assert Path(saved["paths"][0]).samefile(path)
