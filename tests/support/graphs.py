@@ -1,5 +1,6 @@
 """Tiny ONNX networks."""
 
+import numpy as np
 import pytest
 
 onnx = pytest.importorskip("onnx")
