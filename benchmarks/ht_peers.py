@@ -4,11 +4,11 @@ Both sum the channels before any window, take tenth powers by multiplication wit
 to zero, and come in several variants. The benchmark uses the fastest variant for each spec.
 """
 
+import os
 from functools import partial
 from itertools import product
 
 import numpy as np
-import onnxruntime
 import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch.nn import functional
@@ -18,6 +18,9 @@ from steadface.cortex.ht.spec import map_shapes
 
 
 def onnx_variants(spec):
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # It is read on import.
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.add_session_config_entry("session.set_denormal_as_zero", "1")

@@ -1,5 +1,7 @@
 """The entry point: gathers the subcommands, and turns errors into one line and a status."""
 
+import atexit
+import gc
 import io
 import logging
 import pkgutil
@@ -64,6 +66,9 @@ def _describe_misuse(error: typer.TyperException) -> str:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:  # The process is ours, and collecting among imports costs it 0.2 s.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     # Pillow warns about sizes that we accept, and about EXIF fields that we do not read.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     logging.getLogger("tifffile").disabled = True  # We name a damaged file ourselves.

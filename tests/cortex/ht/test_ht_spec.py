@@ -53,7 +53,7 @@ def test_a_spec_as_people_save_it_is_the_same_spec(save, tmp_path):
     ("change", "cause"),
     [
         (lambda spec: spec.update(input_size=20), "shrinks to nothing in layer 2.*at least 31"),
-        (lambda spec: spec.update(version=2), "version 2 needs a newer"),
+        (lambda spec: spec.update(version="2"), "version 2 needs a newer"),
         (lambda spec: spec.update(input_size=10**6), "<= 1024"),
         (lambda spec: spec.pop("input_norm"), "missing required field `input_norm`"),
         (lambda spec: spec["layers"][0]["pool"].update(p=3), r"layers\[0\].pool.p"),
@@ -71,7 +71,7 @@ def test_a_bad_spec_is_refused_with_its_file_and_cause(change, cause, fields, tm
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"", "not JSON"), (b"[" * 99999, "not JSON"), (b" " * 2**21, "limit"), (b"[]", "valid HT")],
+    [(b"", "is empty"), (b"[" * 99999, "not JSON"), (b"0" * 2**21, "limit"), (b"[]", "valid HT")],
     ids=["empty", "nested", "huge", "list"],
 )
 def test_a_file_that_is_no_spec_is_refused(content, cause, tmp_path):

@@ -71,13 +71,17 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True):
     provenance: dict[str, Any] = {}
 
 
+class _Versioned(msgspec.Struct):
+    version: int = VERSION
+
+
 def parse_spec(content: Any) -> Spec:
     """Validate a spec, or plain data laid out like one."""
     content = msgspec.to_builtins(content)
-    version = content.get("version") if isinstance(content, dict) else None
-    if isinstance(version, int) and version > VERSION:
-        raise InputError(f"spec version {version} needs a newer steadface")
     try:
+        version = msgspec.convert(content, _Versioned, strict=False).version
+        if version > VERSION:
+            raise InputError(f"spec version {version} needs a newer steadface")
         spec = msgspec.convert(content, Spec, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(f"not a valid HT spec: {error}") from None
@@ -95,14 +99,18 @@ def read_spec(path: PathLike) -> Spec:
 
 def read_fields(path: PathLike) -> Any:
     """The JSON of a spec, or of a search space, as plain data."""
-    with Path(path).open("rb") as file:
-        content = file.read(MAX_FILE_BYTES + 1)
     try:
+        with Path(path).open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if not content.strip():
+            raise InputError("the file is empty")
         if len(content) > MAX_FILE_BYTES:
             raise InputError(f"over the limit of {MAX_FILE_BYTES:,} bytes for a spec")
         return json.loads(content, object_hook=_tidy, parse_constant=_unbounded)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not JSON ({error})") from None
 
