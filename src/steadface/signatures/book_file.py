@@ -127,23 +127,25 @@ class _Writer:
         self._archive = archive
 
     def book(self, book: Book) -> _Book:
-        projection, readout = book.templates.projection, book.templates.readout
+        projection = book.templates.projection
         return _Book(
             self._model(book.features),
-            projection
-            and _Projection(self._array(projection.mean), self._array(projection.matrix)),
-            self._readout(readout),
+            None if projection is None else self._projection(projection),
+            self._readout(book.templates.readout),
             book.calibration,
             book.provenance,
         )
 
     def _model(self, model: Representation) -> _Model | _Joined | _Book:
-        model = getattr(model, "book_", model)  # A fitted TemplateModel is stored as its book.
-        if isinstance(model, Book):
-            return self.book(model)
+        book = getattr(model, "book_", model)  # A fitted TemplateModel is stored as its book.
+        if isinstance(book, Book):
+            return self.book(book)
         if isinstance(model, Joined):
             return _Joined([self._model(part) for part in model.parts])
         return _Model(*feature_models.record(model))
+
+    def _projection(self, projection: Projection) -> _Projection:
+        return _Projection(self._array(projection.mean), self._array(projection.matrix))
 
     def _readout(self, readout: Orbits | Cohort) -> _Orbits | _Cohort:
         if isinstance(readout, Cohort):
@@ -173,7 +175,7 @@ class _Reader:
 
     def book(self, stored: _Book) -> Book:
         features = self._model(stored.features)
-        projection = stored.projection and self._projection(stored.projection)
+        projection = None if stored.projection is None else self._projection(stored.projection)
         readout = self._readout(stored.readout)
         if projection and projection.matrix.shape[1] != readout.input_length:
             raise ValueError("its templates do not fit its projection")
