@@ -31,8 +31,8 @@ class Alignment(msgspec.Struct, frozen=True):
 
 def align(
     paths: PathLike | Iterable[PathLike],
-    *,
     out: PathLike,
+    *,
     face: str | int = "largest",
     strict: bool = False,
     jobs: int | None = None,

@@ -29,9 +29,9 @@ class Embedding(msgspec.Struct, frozen=True):
 
 def embed(
     paths: PathLike | Iterable[PathLike],
-    *,
     model: zoo.ModelLike,
     out: PathLike,
+    *,
     layer: int | None = None,
     align: str = "detect",
     face: str | int = "largest",
