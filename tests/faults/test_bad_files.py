@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from support.faults import Child, cap_memory_and_time
-from support.photos import noise, save
+from support.photos import noise, save, write_video
 
 import steadface
 
@@ -92,6 +92,17 @@ def test_learn_goes_on_past_a_source_that_is_wholly_unusable(run, people, tmp_pa
     assert result["groups"] == 3
     assert_lists_the_bad_pictures(result["skipped"])
     assert run("learn", bad[0], "--out", tmp_path / "a.book", *flags).refused(bad[0], "empty")
+
+
+def test_learn_lists_unusable_videos(tiny, run, detector):
+    faceless = write_video(Path("wall.mp4"), [noise(seed, (32, 32, 3)) for seed in range(2)])
+    Path("cut.mp4").write_bytes(faceless.read_bytes()[:200])
+    Path("empty.mov").touch()
+    arguments = *tiny("learn"), "wall.mp4", "cut.mp4", "empty.mov"
+    reasons = [file["reason"] for file in run(*arguments, "--json").json["skipped"]]
+    for reason, cause in zip(reasons, ("no moving face", "damaged", "empty"), strict=True):
+        assert cause in reason
+    assert run(*arguments, "--strict").refused("wall.mp4", "no moving face")
 
 
 @pytest.mark.skipif(os.name == "nt", reason="links need a privilege")

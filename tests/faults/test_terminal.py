@@ -35,6 +35,19 @@ def test_a_mistyped_command_gets_one_line(run, typed, words):
     assert outcome.refused("steadface: ", *words) and outcome.err.count("\n") == 1
 
 
+@pytest.mark.parametrize(
+    ("command", "flags"),
+    [
+        ("benchmark", "--readout Cosine --align None --device CPU"),
+        ("learn", "--method Paper --response TANH"),
+        ("render", "--albedo Own --background Noise"),
+    ],
+)
+def test_a_choice_may_be_typed_in_any_letter_case(command, flags, tiny, run):
+    typed, plain = (run(*tiny(command), *text.split(), "--json") for text in (flags, flags.lower()))
+    assert typed.json == plain.json
+
+
 def test_the_bare_command_shows_the_help(run):
     assert run() == run("--help")
 
@@ -70,7 +83,8 @@ def test_names_in_an_old_encoding_on_a_terminal_that_shows_only_ascii(
     assert rb"Jos\udce9 \u5199\u771f" in terminal.buffer.getvalue()
 
 
-def test_a_files_name_cannot_steer_the_terminal(run, tmp_path):
+def test_a_files_name_cannot_steer_the_terminal(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     outcome = run("embed", "a\x1b[2J.jpg", "--model", "pixels", "--align", "none", "--out", "v.npz")
     assert outcome.refused(r"a\x1b[2J.jpg") and "\x1b" not in outcome.err
 

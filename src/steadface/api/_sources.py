@@ -60,7 +60,7 @@ class Material:
         elif not videos:
             raise InputError(
                 f"{source}: expected videos, or one sub-folder of pictures for each person; "
-                "to make orbits of single pictures, add --transform shift,rotation,scale"
+                "to make groups of single pictures, add --transform shift,rotation,scale"
             )
         for video in videos:
             self._add_video(video)

@@ -101,7 +101,8 @@ def identify(
     for start in range(0, len(asked), _BLOCK):
         vectors = asked_vectors[start : start + _BLOCK]
         blocks = (known_vectors[at : at + _BLOCK] for at in range(0, len(known), _BLOCK))
-        table = np.hstack([representation.similarity(vectors, block) for block in blocks])
+        with runtime.single_threaded_blas():
+            table = np.hstack([representation.similarity(vectors, block) for block in blocks])
         for photo, scores in zip(asked.items[start:], table, strict=False):
             matches = [
                 Match(names[row], float(scores[row]), str(known.items[row].path))

@@ -4,25 +4,29 @@ from typing import Annotated
 
 import typer
 
+from steadface.cli._options import choice
+
 Method = Annotated[
     str | None,
-    typer.Option(
-        metavar="bayes|paper",
-        help="bayes whitens the variation within orbits; paper follows Liao, Leibo & Poggio.  "
+    choice(
+        "bayes|paper",
+        "bayes whitens the variation within orbits; paper follows Liao, Leibo & Poggio.  "
         "[default: bayes]",
     ),
 ]
 Components = Annotated[
     int | None,
-    typer.Option(help="Principal components to keep.  [default: the method's own]"),
+    typer.Option(metavar="N", help="Principal components to keep.  [default: the method's own]"),
 ]
 MinOrbit = Annotated[
     int | None,
-    typer.Option(help="Leave out groups with fewer pictures.  [default: the method's own]"),
+    typer.Option(
+        metavar="N", help="Leave out groups with fewer pictures.  [default: the method's own]"
+    ),
 ]
 Response = Annotated[
     str | None,
-    typer.Option(metavar="dot|tanh|gaussian", help="For --method paper.  [default: dot]"),
+    choice("dot|tanh|gaussian", "For --method paper.  [default: dot]"),
 ]
 Pooling = Annotated[
     str | None,

@@ -1,6 +1,6 @@
 """Options that mean the same in every command."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,10 +9,16 @@ MODEL_HELP = (
     "hf:OWNER/NAME or python:MODULE:CALLABLE."
 )
 
+
+def choice(names: str, meaning: str) -> Any:
+    """An option that takes one of a few words, in any letter case. The library checks it."""
+    return typer.Option(metavar=names, help=meaning, parser=str.lower)
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
-Seed = Annotated[int, typer.Option(min=0, help="Equal seeds give equal results.")]
-Jobs = Annotated[int | None, typer.Option(help="Cores to use.  [default: all]")]
-Device = Annotated[str, typer.Option(metavar="cpu|cuda", help="Where models and kernels run.")]
+Seed = Annotated[int, typer.Option(metavar="N", min=0, help="Equal seeds give equal results.")]
+Jobs = Annotated[int | None, typer.Option(metavar="N", help="Cores to use.  [default: all]")]
+Device = Annotated[str, choice("cpu|cuda", "Where models and kernels run.")]
 Model = Annotated[str, typer.Option("--model", metavar="MODEL", help=MODEL_HELP)]
 Crop = Annotated[
     str | None,
@@ -22,9 +28,7 @@ Crop = Annotated[
         "[default: the model's own]",
     ),
 ]
-Align = Annotated[
-    str, typer.Option(metavar="detect|none", help="Find and align each face, or take it as it is.")
-]
+Align = Annotated[str, choice("detect|none", "Find and align each face, or take it as it is.")]
 Strict = Annotated[
     bool, typer.Option("--strict", help="Stop at the first unusable file; do not skip it.")
 ]

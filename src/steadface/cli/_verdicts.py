@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from steadface.cli._output import printable
+
 Far = Annotated[
     float | None,
     typer.Option(
@@ -30,8 +32,3 @@ def describe_face(faces_found: int | None, face: int | None) -> str:
     return (
         "1 face" if faces_found == 1 else f"{faces_found} faces; used number {face} from the left"
     )
-
-
-def printable(name: object) -> str:
-    """A file's or a person's name, with the control characters in it spelled out."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(name))

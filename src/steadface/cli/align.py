@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from steadface.cli import _options as options
-from steadface.cli._output import print_json
+from steadface.cli._output import counted, print_json
 from steadface.cli._photos import Face, print_skipped
 
 
@@ -23,5 +23,5 @@ def command(
     if json:
         print_json(result)
     else:
-        print(f"Wrote {result.images:,} aligned face{'s' * (result.images > 1)} to {result.out}")
+        print(f"Wrote {counted(result.images, 'aligned face')} to {result.out}")
         print_skipped(result.skipped)

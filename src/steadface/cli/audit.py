@@ -31,9 +31,9 @@ def command(
     ] = None,
     suite: Annotated[
         str,
-        typer.Option(
-            metavar="quick|paper|axes",
-            help="quick and paper vary everything at once, as Pinto & Cox did; "
+        _options.choice(
+            "quick|paper|axes",
+            "quick and paper vary everything at once, as Pinto & Cox did; "
             "axes varies one thing at a time and gives tolerances in real units.",
         ),
     ] = "quick",
@@ -53,17 +53,16 @@ def command(
     ] = None,
     albedo: Annotated[
         str | None,
-        typer.Option(
-            metavar="own|equal|shared",
-            help="Own skin colours, one skin colour, or shape alone.  "
-            "[default: equal; own for axes]",
+        _options.choice(
+            "own|equal|shared",
+            "Own skin colours, one skin colour, or shape alone.  [default: equal; own for axes]",
         ),
     ] = None,
     align: Annotated[
         str | None,
-        typer.Option(
-            metavar="none|truth|detect",
-            help="Align by the renderer's landmarks or the detector's.  "
+        _options.choice(
+            "none|truth|detect",
+            "Align by the renderer's landmarks or the detector's.  "
             "[default: truth for models that expect an aligned face, else none]",
         ),
     ] = None,
@@ -91,13 +90,13 @@ def command(
     result = audit(
         models or (),
         out=out,
-        suite=suite.lower(),
+        suite=suite,
         levels=_numbers("--levels", levels),
         background=_words(background),
         axes=_words(axes),
         faces=_numbers("--faces", faces),
-        albedo=albedo and albedo.lower(),
-        align=align and align.lower(),
+        albedo=albedo,
+        align=align,
         backgrounds=backgrounds,
         baseline=baseline,
         crop=crop,

@@ -1,5 +1,3 @@
-"""steadface benchmark"""
-
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +12,10 @@ if TYPE_CHECKING:
 
 def command(
     dataset: Annotated[
-        str, typer.Argument(help="A folder, whose layout is recognised, or lfw once fetched.")
+        str,
+        typer.Argument(
+            metavar="DATASET", help="A folder, whose layout is recognised, or lfw once fetched."
+        ),
     ],
     model: Annotated[
         list[str],
@@ -22,9 +23,9 @@ def command(
     ],
     readout: Annotated[
         str | None,
-        typer.Option(
-            metavar="svm|paper|cosine|own",
-            help="How a pair is judged.  [default: own for books, svm for all else]",
+        _options.choice(
+            "svm|paper|cosine|own",
+            "How a pair is judged.  [default: own for books, svm for all else]",
         ),
     ] = None,
     crop: Annotated[
@@ -69,7 +70,7 @@ def command(
     seed: _options.Seed = 0,
     jobs: _options.Jobs = None,
     device: _options.Device = "cpu",
-    as_json: _options.Json = False,
+    json: _options.Json = False,
 ) -> None:
     """Measure how well a model tells whether two photographs show one person."""
     from steadface.api.benchmark import benchmark
@@ -98,7 +99,7 @@ def command(
         device=device,
         progress=True,
     )
-    if as_json:
+    if json:
         print_json(result)
     else:
         print_table(("Accuracy", _with_error(result.accuracy, result.sem)), _details(result))

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from steadface.cli import _options as options
-from steadface.cli._output import print_json
+from steadface.cli._output import counted, print_json
 from steadface.cli._photos import Face, print_skipped
 
 
@@ -46,6 +46,6 @@ def command(
     if json:
         print_json(result)
     else:
-        vectors = f"{result.images:,} vector{'s' * (result.images > 1)}"
+        vectors = counted(result.images, "vector")
         print(f"Wrote {vectors} of {'×'.join(map(str, result.shape))} values to {result.out}")
         print_skipped(result.skipped)

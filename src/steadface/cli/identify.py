@@ -16,7 +16,9 @@ def command(
     model: _options.Model = "signatures",
     far: _verdicts.Far = None,
     threshold: _verdicts.Threshold = None,
-    top: Annotated[int, typer.Option(help="How many of the best matches to list.")] = 3,
+    top: Annotated[
+        int, typer.Option(metavar="N", help="How many of the best matches to list.")
+    ] = 3,
     face: _photos.Face = "largest",
     align: _options.Align = "detect",
     strict: _options.Strict = False,
@@ -62,7 +64,7 @@ def command(
         for result in found.results
     )
     header = "Photograph", "Person", "Best matches", "Faces"
-    _output.print_table(header, ([_verdicts.printable(cell) for cell in row] for row in rows))
+    _output.print_table(header, rows)
     print(f"Gallery: {found.gallery_images:,} pictures of {found.gallery_people:,} people.")
     print(_verdicts.describe_threshold(found.threshold, found.far, found.calibrated_on))
     _photos.print_skipped(found.skipped)

@@ -79,7 +79,8 @@ def command(
         return _output.print_json(learned)
     print(f"Wrote {learned.out}, from {learned.images:,} pictures in {learned.groups:,} groups.")
     if learned.too_small:
-        print(f"Left out {learned.too_small:,} groups with too few pictures; see --min-orbit.")
+        groups = _output.counted(learned.too_small, "group")
+        print(f"Left out {groups} with too few pictures; see --min-orbit.")
     if learned.calibrated:
         print(f"Its thresholds are calibrated on {learned.held_out:,} groups that it held out.")
     else:

@@ -3,8 +3,8 @@ from typing import Annotated, Any
 
 import typer
 
-from steadface.cli._options import Jobs, Json, Seed
-from steadface.cli._output import print_json
+from steadface.cli._options import Jobs, Json, Seed, choice
+from steadface.cli._output import counted, print_json
 
 
 def _values(meaning: str) -> Any:
@@ -16,9 +16,14 @@ def command(
     identities: Annotated[
         str, typer.Option(metavar="N|LIST", help="How many heads, or which: 3,17 or 10:19.")
     ] = "8",
-    count: Annotated[int, typer.Option(help="Pictures of each head in each combination.")] = 1,
+    count: Annotated[
+        int, typer.Option(metavar="N", help="Pictures of each head in each combination.")
+    ] = 1,
     level: Annotated[
-        int, typer.Option(help="Variation, 0 to 6, in those of yaw, pitch, x, y, scale not given.")
+        int,
+        typer.Option(
+            metavar="N", help="Variation, 0 to 6, in those of yaw, pitch, x, y, scale not given."
+        ),
     ] = 0,
     yaw: Annotated[str | None, _values("Degrees to the right.")] = None,
     pitch: Annotated[str | None, _values("Degrees upwards.")] = None,
@@ -39,13 +44,13 @@ def command(
     expression_strength: Annotated[str | None, _values("0 to 1.  [default: 1]")] = None,
     albedo: Annotated[
         str,
-        typer.Option(
-            metavar="own|equal|shared",
-            help="Own skin colour and hairstyle; one skin colour and short hair; or all bald and "
+        choice(
+            "own|equal|shared",
+            "Own skin colour and hairstyle; one skin colour and short hair; or all bald and "
             "painted alike.",
         ),
     ] = "equal",
-    size: Annotated[int, typer.Option(help="Width and height in pixels.")] = 200,
+    size: Annotated[int, typer.Option(metavar="N", help="Width and height in pixels.")] = 200,
     grey: Annotated[bool, typer.Option("--grey", "--gray", help="Write grey pictures.")] = False,
     background: Annotated[
         str | None,
@@ -59,10 +64,12 @@ def command(
         Path | None, typer.Option(metavar="DIR", help="Photographs in place of the bundled ones.")
     ] = None,
     luminance: Annotated[
-        float | None, typer.Option(help="Give each head this mean grey level, such as 128.")
+        float | None,
+        typer.Option(metavar="NUMBER", help="Give each head this mean grey level, such as 128."),
     ] = None,
     contrast: Annotated[
-        float | None, typer.Option(help="Give each head this standard deviation, such as 40.")
+        float | None,
+        typer.Option(metavar="NUMBER", help="Give each head this standard deviation, such as 40."),
     ] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
@@ -104,6 +111,7 @@ def command(
     if json:
         print_json(result)
         return
-    print(f"Rendered {result.images:,} pictures, listed in {result.manifest}")
+    print(f"Rendered {counted(result.images, 'picture')}, listed in {result.manifest}")
     if 0 < result.photographs < result.images:
-        print(f"The pool holds {result.photographs:,} photographs, so they recur in other crops.")
+        pool = counted(result.photographs, "photograph")
+        print(f"The pool holds {pool}, so backgrounds recur in other crops.")

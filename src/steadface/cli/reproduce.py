@@ -1,5 +1,3 @@
-"""``steadface reproduce``."""
-
 from pathlib import Path
 from typing import Annotated
 
@@ -45,7 +43,7 @@ def command(
     seed: _options.Seed = 0,
     jobs: _options.Jobs = None,
     device: _options.Device = "cpu",
-    as_json: _options.Json = False,
+    json: _options.Json = False,
 ) -> None:
     """Compute the papers' tables and figures, and check their claims. The same command resumes."""
     from steadface.papers.reproduce import reproduce
@@ -63,7 +61,7 @@ def command(
         device=device,
         progress=True,
     )
-    if as_json:
+    if json:
         print_json(result)
     elif names and out:
         for outcome in result.experiments:

@@ -1,5 +1,3 @@
-"""``steadface screen``."""
-
 from pathlib import Path
 from typing import Annotated
 
@@ -11,16 +9,19 @@ from steadface.cli._output import print_json, print_table
 
 def command(
     dataset: Annotated[
-        str, typer.Argument(help="A folder of people, lfw (its View 1), or heads to render some.")
+        str,
+        typer.Argument(
+            metavar="DATASET", help="A folder of people, lfw (its View 1), or heads to render some."
+        ),
     ],
     layers: Annotated[int, typer.Option(metavar="2|3", help="The depth of the models.")],
     candidates: Annotated[int, typer.Option(metavar="N", help="How many models to try.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="For the record, winners and report.")],
     strategy: Annotated[
         str,
-        typer.Option(
-            metavar="halving|random|tpe",
-            help="Drop poor models early, score all in full, or let scores guide the search.",
+        _options.choice(
+            "halving|random|tpe",
+            "Drop poor models early, score all in full, or let scores guide the search.",
         ),
     ] = "halving",
     space: Annotated[

@@ -7,8 +7,8 @@ from steadface.cli import _options, _output, _verdicts
 
 
 def command(
-    a: Annotated[Path, typer.Argument(help="A photograph.")],
-    b: Annotated[Path, typer.Argument(help="Another.")],
+    a: Annotated[Path, typer.Argument(metavar="A", help="A photograph.")],
+    b: Annotated[Path, typer.Argument(metavar="B", help="Another.")],
     model: _options.Model = "signatures",
     far: _verdicts.Far = None,
     threshold: _verdicts.Threshold = None,
@@ -56,5 +56,5 @@ def command(
     print(_verdicts.describe_threshold(verdict.threshold, verdict.far, verdict.calibrated_on))
     for used in verdict.photos:
         faces = _verdicts.describe_face(used.faces_found, used.face)
-        print(f"{_verdicts.printable(used.photo)}: {faces}")
+        print(f"{_output.printable(used.photo)}: {faces}")
     return None
