@@ -1,3 +1,4 @@
+import os
 import pickle
 import sys
 
@@ -38,6 +39,13 @@ def test_value_ranges(tmp_path, value_range, expected):
     path = save_graph(tmp_path / "net.onnx", ["N", 8, 6, 3])
     vectors = steadface.load(path, value_range=value_range).transform(PICTURES)
     np.testing.assert_allclose(vectors, expected.reshape(11, -1), atol=1e-4)
+
+
+def test_onnx_runtimes_telemetry_is_turned_off(tmp_path, monkeypatch):
+    path = save_graph(tmp_path / "net.onnx", ["N", 8, 6, 3])
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    steadface.load(path).transform(PICTURES)
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 
 
 def test_a_grey_network_of_bytes_gets_the_bytes(tmp_path):

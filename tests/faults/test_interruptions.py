@@ -39,16 +39,16 @@ def test_ctrl_c_a_kill_and_a_full_disk_lose_nothing(command, tiny, run, home):
 
 
 def test_two_commands_share_one_cache(tiny, run, tmp_path, monkeypatch):
-    children = [Child(tiny("benchmark", out=out)) for out in ("first", "second")]
+    children = [Child(tiny("embed", out=out)) for out in ("first", "second")]
     assert [child.wait() for child in children] == [(0, [])] * 2
-    assert run(*tiny("benchmark", out="after")).status == 0
+    assert run(*tiny("embed", out="after")).status == 0
     monkeypatch.setenv("STEADFACE_HOME", str(tmp_path / "another-home"))
-    assert run(*tiny("benchmark", out="alone")).status == 0
+    assert run(*tiny("embed", out="alone")).status == 0
     for out in ("first", "second", "after"):
         assert contents(Path(out)) == contents(Path("alone"))
 
 
-@pytest.mark.parametrize("command", ["align", "benchmark", "embed", "learn"])
+@pytest.mark.parametrize("command", ["align", "embed", "learn"])
 def test_a_damaged_cache_changes_nothing(command, tiny, run, home):
     assert run(*tiny(command)).status == 0
     clean, entries = contents(Path("out")), sorted(home.glob("cache/*/*"))

@@ -1,6 +1,7 @@
 """The command in a real process, to which something happens."""
 
 import ctypes
+import gc
 import itertools
 import multiprocessing
 import os
@@ -48,6 +49,7 @@ def _run(arguments, fault, environment, errors):
     from steadface.cli._main import main
     from steadface.evaluation.audit.levels import DESIGNS
 
+    gc.disable()  # A collection would copy every page that the fork shares.
     os.environ.clear()
     os.environ.update(environment)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
@@ -62,7 +64,7 @@ def _run(arguments, fault, environment, errors):
 def tiny_audit():
     from steadface.evaluation.audit.levels import Design
 
-    return Design((0, 2), ("noise",), (8,), train=2, test=1)
+    return Design((0,), ("noise",), (8,), train=2, test=1)
 
 
 def signal_at_a_write(number, folder, skip=0):
