@@ -63,8 +63,6 @@ def write(outcome: Outcome, folder: Path) -> None:
 
 if __name__ == "__main__":
     for path in map(Path, sys.argv[1:]):
-        results = msgspec.json.decode(
-            path.read_bytes(), type=Reproduction, dec_hook=lambda kind, value: kind(value)
-        )
+        results = msgspec.json.decode(path.read_bytes(), type=Reproduction)
         for experiment in results.experiments:
             write(experiment, path.parent)

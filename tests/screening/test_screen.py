@@ -23,7 +23,7 @@ SAMPLE = Path(__file__).parents[1] / "samples" / "screen-v1.sqlite"
 @pytest.fixture
 def finished(undisturbed, tmp_path):
     """A copy of the folder of a finished screen."""
-    return Path(shutil.copytree(undisturbed.best[0].spec.parent, tmp_path / "copy"))
+    return Path(shutil.copytree(Path(undisturbed.best[0].spec).parent, tmp_path / "copy"))
 
 
 def test_the_command_gives_five_models_that_load_and_two_jobs_rank_as_one(

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -43,7 +44,8 @@ def write_space(path, content=TINY_SPACE):
 def outcome(result):
     """All of a result that timing must not change."""
     ranking = [(one.candidate, one.scores, one.error) for one in result.ranking]
-    return ranking, [(one.spec.name, one.spec.read_text(), one.score) for one in result.best]
+    winners = [(Path(one.spec), one.score) for one in result.best]
+    return ranking, [(spec.name, spec.read_text(), score) for spec, score in winners]
 
 
 def stored_trials(folder):

@@ -169,7 +169,7 @@ def _write_winners(
             | msgspec.to_builtins(made),
         )
         write_spec(path, labelled)
-        winners.append(Winner(path, trial.score, number, int(np.prod(output_shape(spec)))))
+        winners.append(Winner(str(path), trial.score, number, int(np.prod(output_shape(spec)))))
     if not winners:
         failed = next(trial for trial in ranking if trial.error)
         raise InputError(

@@ -106,6 +106,6 @@ def _carry_out(experiment: Experiment, run: Run) -> Outcome:
         ours=measured.values,
         errors=measured.errors or None,
         notes=measured.notes,
-        figure=figure,
+        figure=str(figure),
         provenance=provenance.record(settings, run.seed, measured.checksum),
     )

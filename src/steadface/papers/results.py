@@ -1,7 +1,5 @@
 """What ``reproduce`` returns. The fields are the keys of ``results.json``."""
 
-from pathlib import Path
-
 import msgspec
 
 from steadface.papers.experiment import Check, Values
@@ -27,7 +25,7 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     method: str
     differences: str
     notes: list[str] = []
-    figure: Path | None = None
+    figure: str | None = None  # The path of its picture.
     provenance: Provenance | None = None
 
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
@@ -18,7 +17,7 @@ WINNERS = 5
 
 
 class Winner(msgspec.Struct, frozen=True):
-    spec: Path
+    spec: str  # The path of its spec file.
     score: float
     candidate: int
     dimensions: int

@@ -54,5 +54,5 @@ def grids(outcome: Any, formats: Mapping[str, str]) -> list[Grid]:
     return found
 
 
-def _inline(png: Path) -> str:
-    return f"data:image/png;base64,{base64.b64encode(png.read_bytes()).decode()}"
+def _inline(png: str) -> str:
+    return f"data:image/png;base64,{base64.b64encode(Path(png).read_bytes()).decode()}"
