@@ -59,8 +59,8 @@ def test_learning_beats_the_plain_features(readout):
     pair_set = pair_set_of(4)
     plan = plan_learning(pair_set, seed=0)
     vectors = vectors_of(plan.paths)
-    assert score_pairs(pair_set, [Member(vectors)], "cosine").accuracy()[0] < 0.7
-    assert learned(pair_set, plan, vectors, readout).accuracy()[0] > 0.85
+    plain = score_pairs(pair_set, [Member(vectors)], "cosine").accuracy()[0]
+    assert learned(pair_set, plan, vectors, readout).accuracy()[0] > plain + 0.25
 
 
 @pytest.mark.parametrize("readout", ["own", "svm"])

@@ -90,7 +90,8 @@ def test_layers_stack():
 def test_each_fold_equals_a_fit_on_its_training_rows_alone(choices, side):
     images, groups = made_up_people(20, 4, side)
     training, wanted = [np.arange(60), np.arange(20, 80)], np.arange(0, 80, 3)
-    model = TemplateModel(Flat(), **choices)
+    # The last of the 59 components are so faint that z-scoring would magnify their rounding.
+    model = TemplateModel(Flat(), **{"components": 40} | choices)
     folds = signatures_by_fold(model, Flat().transform(images), groups, training, wanted)
     for rows, shared in zip(training, folds, strict=True):
         alone = clone(model).fit([images[row] for row in rows], groups[rows])
