@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 from sklearn.metrics import roc_auc_score
 from support.readout import naive_pair_kernel, naive_svm_scores
 
@@ -110,6 +110,22 @@ def test_families_blend_as_published(mini_lfw, tmp_path):
     kernel = (family_kernel(models[0], models[2]) + 4 * family_kernel(models[1])) / 5
     scores = [float(row["score"]) for row in read_csv(tmp_path / "scores.csv")[:12]]
     assert scores == pytest.approx(naive_svm_scores(kernel, train, pair_set.same)[:12], abs=1e-3)
+
+
+def test_mirror_averages_each_vector_with_the_mirror_images(mini_lfw, tmp_path):
+    model, options = Thumbnail(crop="0,0,150,250"), {"readout": "cosine", "align": "none"}
+    steadface.benchmark(mini_lfw, model, **options)  # Fills the cache with the plain vectors.
+    result = steadface.benchmark(mini_lfw, model, mirror=True, out=tmp_path, **options)
+    assert result.describe_models().endswith(", mirrored")
+
+    def pooled(path):
+        picture = Image.open(path)
+        vector = model.transform([picture, ImageOps.mirror(picture)]).mean(axis=0)
+        return vector / np.linalg.norm(vector)
+
+    for row in read_csv(tmp_path / "scores.csv"):
+        cosine = pooled(row["first"]) @ pooled(row["second"])
+        assert float(row["score"]) == pytest.approx(cosine, abs=1e-5)
 
 
 def test_one_crop_may_be_four_numbers(mini_lfw):

@@ -6,6 +6,7 @@ from typing import Any
 
 from steadface import devices, provenance, runtime, storage
 from steadface.api._blend import Blend, make_blend
+from steadface.api._mirror import mirror_pooled_vectors
 from steadface.api._photos import Photos, open_photos
 from steadface.crops import CropLike
 from steadface.datasets.layouts import open_pairs
@@ -33,6 +34,7 @@ def benchmark(
     crop: CropLike | Sequence[CropLike] | None = None,
     family: Sequence[str] | None = None,
     weight: Sequence[float] | None = None,
+    mirror: bool = False,
     pairs: PathLike | None = None,
     protocol: str | None = None,
     learn: bool = False,
@@ -65,6 +67,7 @@ def benchmark(
         three of Pinto & Cox's journal manuscript.
     family : a label for each model. A family counts as one in the blend, whatever its size.
     weight : one for each family, in their order of appearance; without families, for each model.
+    mirror : average each picture's vector with that of its mirror image.
     pairs : a pair list to use in place of the data set's own.
     protocol : one of the data set's, such as ``"view1"`` or ``"view2"`` for LFW.
     learn : learn a template book on the model inside each fold, from the training people.
@@ -92,7 +95,7 @@ def benchmark(
         readout = readout or ("own" if learn or all_books else "svm")
         check_readout(readout, pair_set)
         folder = None if out is None else storage.make_folder(out)
-        photos, verdicts = _score(pair_set, blend, readout, book, align, seed)
+        photos, verdicts = _score(pair_set, blend, mirror, readout, book, align, seed)
     settings = {
         "dataset": str(dataset),
         "pairs": None if pairs is None else str(pairs),
@@ -112,6 +115,7 @@ def benchmark(
         lfw_rules=rules if pair_set.protocol in ("view1", "view2") else None,
         readout=readout,
         learned=learn,
+        mirrored=mirror,
         members=[BlendMember(name, box, share) for name, box, _, share in blend.members()],
         accuracy=accuracy,
         sem=sem,
@@ -144,6 +148,7 @@ def _book_options(learn: bool, options: dict[str, Any]) -> dict[str, Any] | None
 def _score(
     pair_set: PairSet,
     blend: Blend,
+    mirror: bool,
     readout: str,
     book: dict[str, Any] | None,
     align: str,
@@ -151,13 +156,14 @@ def _score(
 ) -> tuple[Photos, Verdicts]:
     plan = None if book is None else plan_learning(pair_set, seed)
     photos = open_photos((plan or pair_set).paths, align=align, pick=pair_set.pick)
+    vectors_of = mirror_pooled_vectors if mirror else Photos.vectors
 
     def members() -> Iterator[Member]:
         parts = blend.members()
         for number, (_, _, model, share) in enumerate(parts, 1):
             title = f"Vectors {number} of {len(parts)}" if len(parts) > 1 else "Vectors"
             scorer = model if book is None else TemplateModel(model, **book)
-            yield Member(photos.vectors(model, title), share, scorer)
+            yield Member(vectors_of(photos, model, title), share, scorer)
 
     if plan is None:
         return photos, score_pairs(pair_set, members(), readout)

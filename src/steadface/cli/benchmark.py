@@ -44,6 +44,9 @@ def command(
         list[float] | None,
         typer.Option(metavar="NUMBER", help="One for each family, or each --model.  [default: 1]"),
     ] = None,
+    mirror: Annotated[
+        bool, typer.Option("--mirror", help="Average each vector with the mirror image's.")
+    ] = False,
     pairs: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A pair list in place of the data set's.")
     ] = None,
@@ -82,6 +85,7 @@ def command(
         crop=crop,
         family=family,
         weight=weight,
+        mirror=mirror,
         pairs=pairs,
         protocol=protocol,
         learn=learn,

@@ -38,6 +38,7 @@ class Benchmark(msgspec.Struct, frozen=True, kw_only=True):
     lfw_rules: str | None  # Such as "restricted, label-free outside data".
     readout: str
     learned: bool  # Whether a book was learned on each member, in each fold.
+    mirrored: bool = False  # Whether each vector was averaged with the mirror image's.
     members: list[BlendMember]
     accuracy: float  # The mean over test folds.
     sem: float
@@ -58,4 +59,5 @@ class Benchmark(msgspec.Struct, frozen=True, kw_only=True):
         names = list(dict.fromkeys(member.model for member in self.members))
         crops = len({member.crop for member in self.members})
         title = ", ".join(names) if len(names) <= 3 else f"{len(names)} models"
-        return title + f" at {crops} crops" * (crops > 1) + " with learned templates" * self.learned
+        title += f" at {crops} crops" * (crops > 1) + " with learned templates" * self.learned
+        return title + ", mirrored" * self.mirrored
