@@ -1,7 +1,6 @@
 """Put results into the manual: python tools/write_reproductions.py RESULTS.json...
 
-Each experiment in the files replaces its marked block in docs/reproduce-*.md, and its picture. The
-listing that `steadface reproduce --json` prints gives blocks with the published values alone.
+Each experiment in the files replaces its marked block in docs/reproduce-*.md, and its picture.
 """
 
 import re
@@ -19,9 +18,13 @@ from steadface.report.papers.page import grids
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-def tables(outcome: Outcome, caption: str) -> Iterator[str]:
+def tables(outcome: Outcome) -> Iterator[str]:
     for grid in grids(outcome, EXPERIMENTS[outcome.name].formats):
-        lines = [[grid.title + caption, *grid.columns], ["---", *["--:"] * len(grid.columns)]]
+        compared = any(theirs for cells in grid.rows.values() for _, theirs in cells)
+        lines = [
+            [grid.title + " (published)" * compared, *grid.columns],
+            ["---", *["--:"] * len(grid.columns)],
+        ]
         for row, cells in grid.rows.items():
             lines.append(
                 [row, *(f"{ours} ({theirs})" if theirs else ours for ours, theirs in cells)]
@@ -37,25 +40,16 @@ def measured(outcome: Outcome) -> Iterator[str]:
         for check in outcome.checks
     )
     yield f"![{outcome.shows}](images/{outcome.name}.png)"
-    yield from tables(outcome, " (published)" if outcome.published else "")
-
-
-def unmeasured(outcome: Outcome) -> Iterator[str]:
-    yield "**No full run is recorded**, so there is no verdict. The command checks these claims:"
-    checks = EXPERIMENTS[outcome.name].check(outcome.published) if outcome.published else []
-    yield "\n".join(f"- {check.claim}." for check in checks)
-    theirs = {"ours": outcome.published or {}, "errors": outcome.published_errors}
-    yield from tables(msgspec.structs.replace(outcome, published=None, **theirs), ", as published")
+    yield from tables(outcome)
 
 
 def write(outcome: Outcome, folder: Path) -> None:
     if outcome.quick:
         sys.exit(f"{outcome.name}: the manual holds no quick results")
-    if outcome.ours:
-        figure = Image.open(folder / f"{outcome.name}.png").convert("RGB").reduce(2)
-        figure.quantize(128).save(DOCS / "images" / f"{outcome.name}.png", optimize=True)
+    figure = Image.open(folder / f"{outcome.name}.png").convert("RGB").reduce(2)
+    figure.quantize(128).save(DOCS / "images" / f"{outcome.name}.png", optimize=True)
     start, end = f"<!-- {outcome.name} -->", "<!-- end -->"
-    block = "\n\n".join([start, *(measured if outcome.ours else unmeasured)(outcome), end])
+    block = "\n\n".join([start, *measured(outcome), end])
     page = DOCS / f"reproduce-{outcome.name.split('-')[0]}.md"
     text = re.sub(f"(?s){start}.*?{end}", lambda _: block, page.read_text("utf-8"))
     page.write_text(text, "utf-8")

@@ -68,7 +68,10 @@ def check(values: Values) -> Iterator[Check]:
 
     yield Check("Signatures beat plain HOG", *above("signatures", "plain HOG"))
     yield Check(
-        "Plain HOG beats orbits of mixed identities", *above("plain HOG", "mixed identities")
+        "Plain HOG beats orbits of mixed identities",
+        *above("plain HOG", "mixed identities"),
+        "Mixed orbits still hold faces, so they keep the PCA and z-scoring, which on LFW give most "
+        "of the gain by themselves. Against that control, mixed orbits lose and true ones gain.",
     )
     yield Check("Plain HOG beats orbits of noise", *above("plain HOG", "noise"))
 
@@ -77,7 +80,7 @@ EXPERIMENT = Experiment(
     name="liao-fig-4",
     shows="ROC of signatures, with both controls",
     photographs="SUFR-W or LFW",
-    minutes=3,
+    minutes=1,
     method=f"{photographs.METHOD} One control deals the same pictures into orbits at random. The "
     "other learns everything, PCA too, from as many pictures of white noise. PCA and z-scoring "
     "alone is a third control, of our own.",

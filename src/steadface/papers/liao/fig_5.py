@@ -95,8 +95,8 @@ def check(values: Values) -> Iterator[Check]:
             f"{name}: signatures add about 10 points (7 to 13)",
             all(0.07 <= gain <= 0.13 for gain in gains.values()),
             in_points(gains),
-            "The quick run on LFW overshoots: its plain features fall further short of the "
-            "published values than its signatures do.",
+            "On LFW the gain is larger: the signatures reach the published values, but our plain "
+            "features start about 3 points under the paper's.",
         )
     for name, cells in values.get(_POOLING, {}).items():
         yield Check(
@@ -111,8 +111,8 @@ def check(values: Values) -> Iterator[Check]:
                 f"{name}: 15 pictures an orbit beat one, and come within a point of {largest}",
                 enough > one and most - enough < 0.01,
                 listed({"With one": one, "with 15": enough, f"with {largest}": most}),
-                "Only a few dozen people in LFW have 30 pictures, where the paper had 450 orbits. "
-                "With so few, accuracy on View 1 is noisy and still rising at 30.",
+                "LFW gives a fold about two dozen people with 30 pictures, where the paper had 450 "
+                "orbits. With so few, accuracy is low at every size and still rising at 30.",
             )
 
 
@@ -120,7 +120,7 @@ EXPERIMENT = Experiment(
     name="liao-fig-5",
     shows="Signatures of LBP and of LPQ+LBP+LTP",
     photographs="LFW, PubFig, SUFR-W or PubFig83",
-    minutes=6,
+    minutes=4,
     method=f"{photographs.METHOD} ± is the standard error over folds. Pooling and orbit size vary "
     "for LPQ+LBP+LTP, under the same PCA; cdf is the distribution function.",
     differences="The paper's one book came from SUFR-W: 450 people with about 28 pictures each. It "
