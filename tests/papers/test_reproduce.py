@@ -83,6 +83,26 @@ def test_a_stopped_run_leaves_a_report_of_what_it_finished(stand_in, tmp_path):
     assert "liao-table-1" in (tmp_path / "report.html").read_text("utf-8")
 
 
+def test_a_folder_keeps_its_other_experiments_even_after_a_move(stand_in, tmp_path):
+    names = ["liao-table-1", "liao-table-2"]
+    for name in names:
+        stand_in(name)
+    steadface.reproduce(names, out=tmp_path / "old")
+    out = (tmp_path / "old").rename(tmp_path / "new")
+    (again,) = steadface.reproduce("liao-table-1", out=out, seed=1).experiments
+    assert again.name == "liao-table-1"
+    saved = json.loads((out / "results.json").read_bytes())["experiments"]
+    assert {one["name"]: one["provenance"]["seed"] for one in saved} == {names[0]: 1, names[1]: 0}
+    assert all(name in (out / "report.html").read_text("utf-8") for name in names)
+
+
+def test_results_of_a_newer_release_are_not_overwritten(run, tmp_path):
+    newer = '{"version": 2, "experiments": []}'
+    (tmp_path / "results.json").write_text(newer, "utf-8")
+    assert run("reproduce", "liao-fig-1", "--out", tmp_path).refused("needs a newer steadface")
+    assert (tmp_path / "results.json").read_text("utf-8") == newer
+
+
 def test_a_piece_is_made_again_only_if_it_is_damaged_or_its_inputs_differ(tmp_path):
     run = Run(tmp_path)
     assert run.piece("a", int, lambda: 1) == run.piece("a", int, lambda: 2) == 1

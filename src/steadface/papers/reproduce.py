@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from steadface import progress as shown
@@ -11,7 +12,7 @@ from steadface import provenance, runtime, storage
 from steadface.errors import InputError, check_choice
 from steadface.papers.catalogue import EXPERIMENTS, find_experiments
 from steadface.papers.experiment import Experiment
-from steadface.papers.results import Outcome, Reproduction
+from steadface.papers.results import VERSION, Outcome, Reproduction
 from steadface.papers.run import Run
 from steadface.report.papers.page import write_report
 from steadface.report.papers.panels import draw_figure
@@ -39,7 +40,8 @@ def reproduce(
     Parameters
     ----------
     names : such as ``"liao-table-1"``, or ``"all"``. With none, the experiments are only listed.
-    out : the folder for ``report.html``, ``results.json`` and a picture of each figure.
+    out : the folder for ``report.html``, ``results.json`` and a picture of each figure. Other
+        experiments that it already holds stay in both files.
     quick : run smaller versions, which are marked as such. They use View 1 of LFW.
     dataset : one or more folders of photographs, in place of the fetched LFW.
     templates : a folder of people that gives the one book of ``liao-fig-4`` and ``liao-fig-5``.
@@ -67,14 +69,35 @@ def reproduce(
         if any(experiment.photographs for experiment in experiments):
             run.dataset()  # Refuses missing data now, and not after an hour of other work.
         storage.make_folder(out)
+        saved = _saved_in(run.out)
         for number, experiment in enumerate(experiments, 1):
             shown.note(f"{experiment.name} ({number} of {len(experiments)})")
             outcomes.append(_carry_out(experiment, run))
             # Written each time, so that a run that is stopped leaves a report of what it finished.
-            storage.write_json(run.out / "results.json", Reproduction(experiments=outcomes))
-            formats = [done.formats for done in experiments[:number]]
-            write_report(run.out / "report.html", outcomes, formats)
+            saved[experiment.name] = outcomes[-1]
+            _save(run.out, [saved[name] for name in EXPERIMENTS if name in saved])
     return Reproduction(experiments=outcomes)
+
+
+def _saved_in(out: Path) -> dict[str, Outcome]:
+    """The experiments that earlier runs left in the folder, whose pictures are still there."""
+    try:
+        earlier = msgspec.json.decode((out / "results.json").read_bytes(), type=Reproduction)
+    except (OSError, ValueError):
+        return {}
+    if earlier.version > VERSION:
+        raise InputError(f"{out}: results version {earlier.version} needs a newer steadface")
+    return {
+        outcome.name: replace(outcome, figure=str(figure))
+        for outcome in earlier.experiments
+        if outcome.ours and (figure := out / f"{outcome.name}.png").is_file()
+    }
+
+
+def _save(out: Path, outcomes: list[Outcome]) -> None:
+    storage.write_json(out / "results.json", Reproduction(experiments=outcomes))
+    formats = [EXPERIMENTS[outcome.name].formats for outcome in outcomes]
+    write_report(out / "report.html", outcomes, formats)
 
 
 def _unrun(experiment: Experiment) -> Outcome:

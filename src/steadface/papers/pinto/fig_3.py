@@ -36,7 +36,7 @@ def measure(run: Run) -> Measured:
     for condition, picture in suite.examples.items():
         sheet.setdefault(condition.background, {})[str(condition.level)] = picture.pixels
     panels = (
-        Sheet("Stimuli by background and level", sheet),
+        Sheet("Examples", sheet),
         Bars("Pixel change for one unit", "Grey levels", ours, percent=False),
     )
     notes = [f"{len(heads)} heads. Units: {listed(UNITS, 'g')}."]
