@@ -39,7 +39,7 @@ _SUMMARIES = {
     "ltp": "Local ternary patterns",
     "v1-like": "Normalised, pooled Gabor responses (Pinto & Cox)",
     "hmax": "Gabors, then natural patches, each max-pooled",
-    "multiscale": "Descriptors at several scales around facial points",
+    "multiscale": "Descriptors at several scales, at fixed places on the face",
     "signatures": "The default template book, learned from rendered heads",
 }
 

@@ -61,6 +61,13 @@ def test_findings_name_the_leader_and_where_each_model_gives_way():
     assert text.count("no better than brightness") == text.count("At level 4 it is no better") == 1
 
 
+def test_findings_say_which_models_had_aligned_faces():
+    plain = row(0.8, model="plain")
+    assert "aligned" not in said(plain)
+    text = said(plain, replace(plain, model="helped", align="truth"))
+    assert "Faces are aligned first for helped." in text
+
+
 def test_a_lead_within_the_error_bars_is_not_called_a_win():
     text = said(row(0.80, model="one", std=0.03), row(0.81, model="other", std=0.03))
     assert "steadiest" not in text

@@ -44,8 +44,9 @@ def set_bar(
         )
     if not calibration.covers(rate):
         note(
-            f"The threshold is extrapolated: it needs a rate of {rate:.2g} for each comparison, "
-            f"and the calibration measured down to {calibration.rates[-1]:.2g}."
+            f"The threshold is extrapolated, so false accepts may differ from --far. It should "
+            f"pass 1 stranger's picture in {1 / rate:,.0f}, and the model was calibrated on "
+            f"only enough people to measure 1 in {1 / calibration.rates[-1]:,.0f}."
         )
     return Bar(calibration.threshold(rate), far, calibration.measured_on)
 

@@ -77,12 +77,15 @@ def command(
     )
     if json:
         return _output.print_json(learned)
-    print(f"Wrote {learned.out}, from {learned.images:,} pictures in {learned.groups:,} groups.")
+    print(
+        f"Wrote {learned.out}. Of {learned.groups:,} groups with {learned.images:,} pictures, "
+        f"it learned from {learned.groups - learned.held_out:,}."
+    )
     if learned.too_small:
         groups = _output.counted(learned.too_small, "group")
         print(f"Left out {groups} with too few pictures; see --min-orbit.")
     if learned.calibrated:
-        print(f"Its thresholds are calibrated on {learned.held_out:,} groups that it held out.")
+        print(f"Its thresholds are calibrated on the other {learned.held_out:,}.")
     else:
         print("Too few groups or pictures to calibrate: verify and identify need --threshold.")
     _photos.print_skipped(learned.skipped)

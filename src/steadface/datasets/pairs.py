@@ -66,7 +66,9 @@ def gather_pairs(
     same = np.array([pair.same for pair in pairs], bool)
     folds, fold = np.unique([pair.fold for pair in pairs], return_inverse=True)
     if len(folds) < 2:
-        raise InputError(f"{source}: gives {len(pairs)} pairs in fewer than the 2 folds needed")
+        raise InputError(
+            f"{source}: its {len(pairs)} pairs do not make two folds, one to train and one to test"
+        )
     for kind, label in (("same", True), ("different", False)):
         counts = np.bincount(fold[same == label], minlength=len(folds))
         if not counts.all():

@@ -41,7 +41,7 @@ def draw_curve(path: PathLike, curve: Roc, result: Benchmark) -> None:
             f"accuracy {result.accuracy:.1%} ± {100 * result.sem:.1f}, AUC {result.auc:.3f}",
             wrap=True,
         )
-        whole, low = figure.subplots(1, 2, sharey=True)
+        whole, low = figure.subplots(1, 2, sharey=True, gridspec_kw={"wspace": 0.08})
         low.set_xscale("log")
         for axes, least in (whole, -0.01), (low, 0.001):
             axes.plot(curve.false_accepts, curve.true_accepts, label="Model")
