@@ -46,12 +46,12 @@ def check(values: Values) -> Iterator[Check]:
         listed(means),
     )
     leads = {
-        "here": means["ht-l3"] - means["v1-like"],
+        "Here": means["ht-l3"] - means["v1-like"],
         "on LFW": published_accuracy("ht-l3") - published_accuracy("v1-like"),
     }
     yield Check(
         "Its mean lead over V1-like is more than twice its published lead on LFW",
-        leads["here"] > 2 * leads["on LFW"],
+        leads["Here"] > 2 * leads["on LFW"],
         in_points(leads),
     )
 

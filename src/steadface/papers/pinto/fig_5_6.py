@@ -70,7 +70,7 @@ def _check(means: dict[str, list[float]]) -> Iterator[Check]:
         yield Check(
             f"HT-L3's lead over {rival} is wider with 8 heads than with 2",
             many > max(few, 0),
-            in_points({"with 2 heads": few, "with 8 heads": many}),
+            in_points({"With 2 heads": few, "with 8 heads": many}),
         )
 
 
