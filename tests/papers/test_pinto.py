@@ -1,5 +1,6 @@
 """Pinto & Cox's experiments, in miniature."""
 
+from dataclasses import replace
 from itertools import product
 from types import SimpleNamespace
 
@@ -13,7 +14,7 @@ from steadface import provenance
 from steadface.evaluation.audit import levels
 from steadface.papers.catalogue import EXPERIMENTS
 from steadface.papers.pinto import fig_2, heads, table_1
-from steadface.papers.run import Run
+from steadface.papers.run import Dataset, Run
 from steadface.stimuli.variation import UNITS
 
 FIGURES = ["pinto-fig-4", "pinto-fig-5", "pinto-fig-6", "pinto-fig-7"]
@@ -75,6 +76,18 @@ def test_table_1_holds_the_benchmarks_values_and_resumes(people, tmp_path, monke
         assert outcome.errors["Accuracy by read-out"]["ht-l3"][readout] == alone.sem
     monkeypatch.setattr(table_1, "score_pairs", None)
     assert quickly("pinto-table-1", tmp_path, **options) == [outcome]
+
+
+def test_table_1_scores_screened_models_without_view_1_too(people, tmp_path, monkeypatch):
+    source, pairs = Run(tmp_path, sources=[people]).dataset()
+    shared = replace(pairs, shared_with_view1=pairs.fold == 0)
+    monkeypatch.setattr(Run, "dataset", lambda *_: Dataset(source, shared))
+    (outcome,) = quickly("pinto-table-1", tmp_path, dataset=people, align="none")
+    table = outcome.ours["Accuracy by read-out"]
+    _, *others = steadface.benchmark(people, model="ht-l2", align="none").per_fold
+    expected = np.mean([fold.accuracy for fold in others])
+    assert table["ht-l2"]["svm, unshared"] == pytest.approx(expected)
+    assert list(table["ht-l3"]) == ["paper", "svm"]
 
 
 def test_figure_2_takes_up_a_screen_in_its_folder(people, tmp_path, monkeypatch):

@@ -185,9 +185,8 @@ def _published(
 
 
 def _without_view1(pair_set: PairSet, verdicts: Verdicts) -> Subset | None:
-    if pair_set.shared_with_view1 is None or pair_set.shared_with_view1.all():
+    if (fresh := verdicts.without_view1(pair_set)) is None:
         return None
-    fresh = verdicts.only(~pair_set.shared_with_view1[verdicts.index])
     return Subset(len(fresh.same), *fresh.accuracy())
 
 

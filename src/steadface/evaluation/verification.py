@@ -45,6 +45,11 @@ class Verdicts:
     def only(self, mask: np.ndarray) -> "Verdicts":
         return Verdicts(*(column[mask] for column in vars(self).values()))
 
+    def without_view1(self, pair_set: PairSet) -> "Verdicts | None":
+        """For LFW's View 2, the verdicts on the pairs that View 1 lacks."""
+        shared = pair_set.shared_with_view1
+        return None if shared is None or shared.all() else self.only(~shared[self.index])
+
     def per_fold(self) -> list[FoldResult]:
         parts = {int(fold): self.only(self.fold == fold) for fold in np.unique(self.fold)}
         return [

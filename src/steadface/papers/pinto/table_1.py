@@ -14,6 +14,7 @@ from steadface.report.papers.panels import Bars, Table
 
 _TABLE = "Accuracy by read-out"
 _READOUTS = ("paper", "svm")
+_NOT_SCREENED = ("v1-like", "ht-l3")
 _QUICK_MODELS = ("v1-like", "ht-l2", "ht-l3")
 
 
@@ -53,7 +54,11 @@ def measure(run: Run) -> Measured:
 
     def score(name: str) -> dict[str, tuple[float, float]]:
         members = [Member(photos.vectors(models[name], name))]
-        return {readout: score_pairs(pairs, members, readout).accuracy() for readout in _READOUTS}
+        verdicts = {readout: score_pairs(pairs, members, readout) for readout in _READOUTS}
+        for readout in _READOUTS:
+            if name not in _NOT_SCREENED and (fresh := verdicts[readout].without_view1(pairs)):
+                verdicts[f"{readout}, unshared"] = fresh
+        return {column: found.accuracy() for column, found in verdicts.items()}
 
     ours: Table = {}
     errors: Table = {}
@@ -67,7 +72,8 @@ def measure(run: Run) -> Measured:
         scores = run.piece(inputs, dict[str, tuple[float, float]], partial(score, name))
         ours[name] = {readout: mean for readout, (mean, _) in scores.items()}
         errors[name] = {readout: error for readout, (_, error) in scores.items()}
-    panel = Bars("", "Accuracy", ours, _ACCURACIES, base=0.5)
+    drawn = {name: {readout: ours[name][readout] for readout in _READOUTS} for name in ours}
+    panel = Bars("", "Accuracy", drawn, _ACCURACIES, base=0.5)
     return Measured({_TABLE: ours}, [panel], [f"Data: {dataset}."], checksum, {_TABLE: errors})
 
 
@@ -90,7 +96,7 @@ EXPERIMENT = Experiment(
     method="Pair verification on whole aligned pictures, by ten-fold cross-validation on View 2 "
     "under the restricted protocol. The read-out named paper is the published one: four comparison "
     "kernels and an SVM. The one named svm standardises the vectors first. ± is the standard error "
-    "over folds.",
+    "over folds. Our screened models are also scored on the unshared pairs, which View 1 lacks.",
     differences="Faces are aligned by our detector, where the paper used LFW-a. The ranked models "
     "are the winners of our own smaller screen, set beside the authors' of the same rank. ht-l3 "
     "has the parameters of their HT-L3-1st, but their draw of its filters is lost. Winners are "
