@@ -84,7 +84,7 @@ EXPERIMENT = Experiment(
     name="pinto-fig-2",
     shows="Scores of random HT models",
     photographs="LFW",
-    minutes=30,
+    minutes=60,
     method="Candidates are drawn uniformly from the paper's space, and each is scored in full on "
     "View 1: dropping poor ones early would bias the distribution. The folders screen-l2 and "
     "screen-l3 hold the two screens.",
