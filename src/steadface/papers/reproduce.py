@@ -64,7 +64,6 @@ def reproduce(
             raise InputError(f"{folder}: no such folder")
     sources = [dataset] if isinstance(dataset, str | os.PathLike) else list(dataset)
     run = Run(Path(out), quick, sources or Run.sources, templates, backgrounds, align, seed)
-    outcomes: list[Outcome] = []
     with runtime.settings(jobs=jobs, device=device, progress=progress):
         if any(experiment.photographs for experiment in experiments):
             run.dataset()  # Refuses missing data now, and not after an hour of other work.
@@ -72,11 +71,10 @@ def reproduce(
         saved = _saved_in(run.out)
         for number, experiment in enumerate(experiments, 1):
             shown.note(f"{experiment.name} ({number} of {len(experiments)})")
-            outcomes.append(_carry_out(experiment, run))
+            saved[experiment.name] = _carry_out(experiment, run)
             # Written each time, so that a run that is stopped leaves a report of what it finished.
-            saved[experiment.name] = outcomes[-1]
             _save(run.out, [saved[name] for name in EXPERIMENTS if name in saved])
-    return Reproduction(experiments=outcomes)
+    return Reproduction(experiments=[saved[experiment.name] for experiment in experiments])
 
 
 def _saved_in(out: Path) -> dict[str, Outcome]:

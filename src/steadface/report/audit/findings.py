@@ -152,14 +152,14 @@ def _weaknesses(result: AuditResult, model: str, rows: list[Row]) -> Finding:
         key=lambda one: fmean(row.accuracy for row in rows if row.axis == one.axis),
     )
     steady = [_title(one) for one in tolerances if one.whole_range]
-    detail = f" It holds 90% over the whole range of {listed(steady)}." if steady else ""
+    detail = f"It holds 90% over the whole range of {listed(steady)}." if steady else ""
     if not (worst := broken[:_WEAKNESSES_NAMED]):
-        return Finding(f"{model} never falls under 90%.", detail.strip())
+        return Finding(f"{model} never falls under 90%.", detail)
     limits = listed(f"{_title(one)} {amount(one.axis, one.tolerance or 0)}" for one in worst)
     loses = "loses most" if len(tolerances) > 1 else "gives way"
     return Finding(
         f"{model} {loses} to {listed(map(_title, worst))}.",
-        f"It falls under 90% past {limits}.{detail}",
+        f"It falls under 90% past {limits}. {detail}".rstrip(),
     )
 
 
@@ -185,11 +185,10 @@ def _about_skin_tones(result: AuditResult) -> Finding:
 
 def about_alignment(result: AuditResult) -> Iterator[Finding]:
     if aligned := dict.fromkeys(row.model for row in result.rows if row.align != "none"):
-        advice = " --align none treats all models alike." * (len(aligned) < len(result.models))
-        yield Finding(
-            f"Faces are aligned first for {listed(aligned)}.",
-            f"That undoes most of roll, position and scale.{advice}",
-        )
+        detail = "That undoes most of roll, position and scale."
+        if len(aligned) < len(result.models):
+            detail += " --align none treats all models alike."
+        yield Finding(f"Faces are aligned first for {listed(aligned)}.", detail)
     # Every model sees the same detections, so one model's rows tell it all.
     if rows := [row for row in shared_rows(by_model(result.rows)) if row.align == "detect"]:
         worst = max(rows, key=lambda row: row.missed / row.trials)
