@@ -20,6 +20,10 @@ from steadface.errors import InputError
 PathLike = str | os.PathLike[str]
 
 
+class _Versioned(msgspec.Struct):
+    version: int
+
+
 def home() -> Path:
     """The folder of downloads and the cache."""
     chosen = os.environ.get("STEADFACE_HOME")
@@ -80,6 +84,11 @@ def as_text(name: str) -> str:
 
 def write_json(path: PathLike, value: Any) -> None:
     write_bytes(path, to_json(value))
+
+
+def format_version(text: bytes) -> int:
+    """The version of a JSON file, read alone: a newer release may lay out the rest differently."""
+    return msgspec.json.decode(text, type=_Versioned).version
 
 
 def write_csv(path: PathLike, rows: Iterable[Mapping[str, Any]]) -> None:

@@ -96,8 +96,9 @@ def test_a_folder_keeps_its_other_experiments_even_after_a_move(stand_in, tmp_pa
     assert all(name in (out / "report.html").read_text("utf-8") for name in names)
 
 
-def test_results_of_a_newer_release_are_not_overwritten(run, tmp_path):
-    newer = '{"version": 2, "experiments": []}'
+@pytest.mark.parametrize("layout", ['"experiments": []', '"experiments": {}', '"figures": []'])
+def test_results_of_a_newer_release_are_not_overwritten(run, tmp_path, layout):
+    newer = f'{{"version": 2, {layout}}}'
     (tmp_path / "results.json").write_text(newer, "utf-8")
     assert run("reproduce", "liao-fig-1", "--out", tmp_path).refused("needs a newer steadface")
     assert (tmp_path / "results.json").read_text("utf-8") == newer

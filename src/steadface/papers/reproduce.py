@@ -80,11 +80,13 @@ def reproduce(
 def _saved_in(out: Path) -> dict[str, Outcome]:
     """The experiments that earlier runs left in the folder, whose pictures are still there."""
     try:
-        earlier = msgspec.json.decode((out / "results.json").read_bytes(), type=Reproduction)
+        text = (out / "results.json").read_bytes()
+        version = storage.format_version(text)
+        earlier = msgspec.json.decode(text, type=Reproduction) if version <= VERSION else None
     except (OSError, ValueError):
         return {}
-    if earlier.version > VERSION:
-        raise InputError(f"{out}: results version {earlier.version} needs a newer steadface")
+    if earlier is None:
+        raise InputError(f"{out}: results version {version} needs a newer steadface")
     return {
         outcome.name: replace(outcome, figure=str(figure))
         for outcome in earlier.experiments

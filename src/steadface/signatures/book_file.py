@@ -23,7 +23,7 @@ from steadface.signatures.feature_models import Restore
 from steadface.signatures.pooling import POOLINGS
 from steadface.signatures.responses import RESPONSES
 from steadface.signatures.templates import Cohort, Orbits, Projection, Templates
-from steadface.storage import PathLike, atomic_path, to_json
+from steadface.storage import PathLike, atomic_path, format_version, to_json
 
 _Count = Annotated[int, msgspec.Meta(ge=1, le=2**31)]
 
@@ -75,11 +75,8 @@ class _Book(msgspec.Struct, tag="book", forbid_unknown_fields=True):
     provenance: Provenance | None
 
 
-class _Versioned(msgspec.Struct):
+class _Header(msgspec.Struct):
     version: _Count
-
-
-class _Header(_Versioned):
     book: _Book
 
 
@@ -113,7 +110,7 @@ def _read_header(archive: zipfile.ZipFile, path: Path) -> _Header:
     if unpacked > MAX_BYTES or archive.getinfo(_HEADER).file_size > _MAX_HEADER_BYTES:
         raise InputError(f"over a book's limit of {MAX_BYTES >> 30} GB, with a header of 16 MB")
     text = archive.read(_HEADER)
-    version = msgspec.json.decode(text, type=_Versioned).version
+    version = format_version(text)
     if version > VERSION:
         raise InputError(
             f"the book has format version {version}, from a newer steadface; "
