@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from steadface.datasets.folders import list_images
-from steadface.faces.network import detector_file
+from steadface.samples.yunet import detector_file
 
 BYTES_IN_MAXRSS = 1 if sys.platform == "darwin" else 1024
 

@@ -11,10 +11,10 @@ from skimage import data, feature
 from timing import interleaved
 
 import steadface
-from steadface.cortex.v1 import layout, plain
-from steadface.cortex.v1.gabor import CHANNELS, REACH, gabor_bank
-from steadface.descriptors import hog, lbp
-from steadface.runtime import single_threaded_blas
+from steadface.base.runtime import single_threaded_blas
+from steadface.representations.cortex.v1 import layout, plain
+from steadface.representations.cortex.v1.gabor import CHANNELS, REACH, gabor_bank
+from steadface.representations.descriptors import hog, lbp
 
 GREY = np.ascontiguousarray(data.chelsea()[::2, 75:375:2, 1])
 FACE = np.ascontiguousarray(GREY[:130, 30:120])

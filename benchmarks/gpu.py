@@ -13,10 +13,10 @@ from ht_peers import torch_variants
 from timing import interleaved
 
 import steadface
-from steadface import devices
-from steadface.cortex.ht.model import HT
-from steadface.evaluation.gram import gram
-from steadface.screening.space import paper_space
+from steadface.base import devices
+from steadface.protocols.screening.space import paper_space
+from steadface.readouts.gram import gram
+from steadface.representations.cortex.ht.model import HT
 
 PICTURES, PEER_BATCH, SPECS = 1024, 128, 10
 

@@ -14,14 +14,14 @@ from skimage import data, transform
 from timing import interleaved
 
 import steadface
-from steadface import simd
-from steadface.cortex.ht.cascade import Cascade
-from steadface.cortex.ht.cost import convolutions
-from steadface.cortex.ht.model import HT
-from steadface.cortex.ht.tuned import plan
-from steadface.cortex.ht.tuned.backend import TunedBackend
-from steadface.runtime import single_threaded_blas
-from steadface.screening.space import paper_space
+from steadface.base import simd
+from steadface.base.runtime import single_threaded_blas
+from steadface.protocols.screening.space import paper_space
+from steadface.representations.cortex.ht.cascade import Cascade
+from steadface.representations.cortex.ht.cost import convolutions
+from steadface.representations.cortex.ht.model import HT
+from steadface.representations.cortex.ht.tuned import plan
+from steadface.representations.cortex.ht.tuned.backend import TunedBackend
 
 
 def picture(side):

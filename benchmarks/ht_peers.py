@@ -13,8 +13,8 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch.nn import functional
 
-from steadface.cortex.ht.cascade import EPSILON, draw_filters
-from steadface.cortex.ht.spec import map_shapes
+from steadface.representations.cortex.ht.cascade import EPSILON, draw_filters
+from steadface.representations.cortex.ht.spec import map_shapes
 
 
 def onnx_variants(spec):

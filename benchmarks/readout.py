@@ -8,9 +8,9 @@ import time
 
 import numpy as np
 
-from steadface import runtime
-from steadface.evaluation.cross_svm import svm_scores
-from steadface.evaluation.kernels import Member
+from steadface.base import runtime
+from steadface.readouts.cross_svm import svm_scores
+from steadface.readouts.kernels import Member
 
 
 def main() -> None:

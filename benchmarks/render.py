@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from steadface import runtime
+from steadface.base import runtime
 from steadface.stimuli.backgrounds import KINDS, Backgrounds
 from steadface.stimuli.heads import make_head
 from steadface.stimuli.renderer import render_head

@@ -12,12 +12,12 @@ import numpy as np
 from distributed import LocalCluster
 
 import steadface
-from steadface.screening.cluster import cluster_executor
-from steadface.screening.exam import Exam
-from steadface.screening.space import paper_space
-from steadface.screening.store import open_store
-from steadface.screening.study import Study
-from steadface.screening.trials import Candidate
+from steadface.protocols.screening.cluster import cluster_executor
+from steadface.protocols.screening.exam import Exam
+from steadface.protocols.screening.space import paper_space
+from steadface.protocols.screening.store import open_store
+from steadface.protocols.screening.study import Study
+from steadface.protocols.screening.trials import Candidate
 
 EMPTY_TRIALS = 500
 

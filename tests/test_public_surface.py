@@ -7,15 +7,15 @@ import inspect
 import subprocess
 import sys
 import typing
-from pathlib import Path
 
 import msgspec
 import typer
+from support.stored import SAMPLES
 
 import steadface
 from steadface.cli._main import _build_app
 
-PINNED = Path(__file__).parent / "samples" / "public-surface.txt"
+PINNED = SAMPLES / "public-surface.txt"
 METHODS = ("fit", "transform", "similarity", "paired_similarity", "save")
 
 

@@ -9,7 +9,7 @@ import pytest
 from support.graphs import save_graph
 from support.photos import save_head
 
-from steadface.api import audit
+from steadface.instruments import audit
 
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text(encoding="utf-8")

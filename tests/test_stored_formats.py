@@ -10,13 +10,12 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import pytest
+from support.stored import SAMPLES
 
 import steadface
-from steadface.api.render import RenderResult
+from steadface.instruments.render import RenderResult
 from steadface.papers.results import Reproduction
-from steadface.screening.results import ScreenResult
-
-SAMPLES = Path(__file__).parent / "samples"
+from steadface.protocols.screening.results import ScreenResult
 
 
 @pytest.mark.parametrize(

@@ -18,8 +18,9 @@ import numpy as np
 from PIL import Image
 from scipy import sparse
 
+from steadface.base.digests import file_digest
+from steadface.base.storage import atomic_path
 from steadface.stimuli.mesh import ASSET_VERSION, Part
-from steadface.storage import atomic_path, file_digest
 
 WHEEL_SHA256 = "bad70bdc2be0dfa9880d60129c3a1339678f08f493184f637dc2825c3e27b8d2"
 MAKEHUMAN = "anny/data/mpfb2"

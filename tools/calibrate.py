@@ -11,11 +11,12 @@ import sys
 import numpy as np
 
 import steadface
-from steadface import storage, zoo
-from steadface.api._photos import open_photos
+from steadface.base.formats import write_json
 from steadface.datasets.layouts import open_pairs
-from steadface.signatures.calibration import SHIPPED, Shipped, ShippedFile, calibrate, read_shipped
-from steadface.signatures.default_book import recipe_key
+from steadface.instruments._photos import open_photos
+from steadface.representations import zoo
+from steadface.representations.signatures.default_book import recipe_key
+from steadface.scores.calibration import SHIPPED, Shipped, ShippedFile, calibrate, read_shipped
 
 
 def key_of(name: str) -> str | None:
@@ -41,7 +42,7 @@ def main(folder: str, *names: str) -> None:
         calibration = calibrate(model.similarity(vectors, vectors), people, "LFW View 1")
         entries = read_shipped().models | {name: Shipped(key_of(name), calibration)}
         current = {name: entries[name] for name in zoo.summaries() if name in entries}
-        storage.write_json(SHIPPED, ShippedFile(1, current))
+        write_json(SHIPPED, ShippedFile(1, current))
         at = calibration.rates.index(0.01)
         threshold, accepted = calibration.thresholds[at], calibration.true_accepts[at]
         print(f"{name}: threshold {threshold:.3f} accepts {accepted:.1%} of true pairs", flush=True)

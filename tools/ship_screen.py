@@ -11,20 +11,22 @@ from typing import Any
 
 import msgspec
 
-from steadface import crops, runtime, storage
-from steadface.api._photos import open_photos
-from steadface.cortex.ht.model import HT
-from steadface.cortex.ht.spec import Spec, write_spec
+from steadface.base import runtime
+from steadface.base.formats import to_json, write_csv
+from steadface.base.progress import note
 from steadface.datasets.layouts import open_pairs
-from steadface.evaluation.kernels import Member
-from steadface.evaluation.verification import score_pairs
-from steadface.images import to_grey
-from steadface.progress import note
-from steadface.screening.exam import FULL
-from steadface.screening.space import paper_space
-from steadface.screening.store import FILE_NAME
+from steadface.instruments._photos import open_photos
+from steadface.protocols.screening.exam import FULL
+from steadface.protocols.screening.space import paper_space
+from steadface.protocols.screening.store import FILE_NAME
+from steadface.readouts.kernels import Member
+from steadface.readouts.verification import score_pairs
+from steadface.representations.cortex.ht.model import HT
+from steadface.representations.cortex.ht.spec import Spec, write_spec
+from steadface.samples import crops
+from steadface.samples.images import to_grey
 
-PRESETS = Path(__file__).parents[1] / "src" / "steadface" / "presets"
+PRESETS = Path(__file__).parents[1] / "src" / "steadface" / "representations" / "presets"
 PLACES = 5
 
 
@@ -56,7 +58,7 @@ def ship(run: Path, into: Path, lfw: str | None, most: int) -> None:
     settings, layers = made["settings"], made["settings"]["layers"]
     if not result["protocol"].startswith("view1") or tuple(settings["crop"]) != crops.WHOLE:
         raise SystemExit(f"{run}: presets are chosen on the whole pictures of LFW's View 1")
-    if settings["space"] == msgspec.json.decode(storage.to_json(paper_space(layers).layout())):
+    if settings["space"] == msgspec.json.decode(to_json(paper_space(layers).layout())):
         settings["space"] = "Pinto & Cox"
 
     finalists = dict(list(read_finalists(run, ranking).items())[:most])
@@ -88,7 +90,7 @@ def ship(run: Path, into: Path, lfw: str | None, most: int) -> None:
     for number in sorted(scores):
         values = [value and round(value, 4) for value in (*scores[number], svm.get(number))]
         rows.append({"candidate": number} | dict(zip(columns, values, strict=True)))
-    storage.write_csv(into / f"{family}-screen.csv", rows)
+    write_csv(into / f"{family}-screen.csv", rows)
 
 
 if __name__ == "__main__":

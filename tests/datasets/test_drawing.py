@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from steadface.base.errors import InputError
 from steadface.datasets.drawing import assign_folds, draw_pairs
 from steadface.datasets.pairs import Pair
-from steadface.errors import InputError
 
 SOURCE = Path("set")
 

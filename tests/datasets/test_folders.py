@@ -3,8 +3,8 @@ import unicodedata
 import pytest
 from support.photos import touch
 
+from steadface.base.errors import InputError
 from steadface.datasets.folders import Finder, list_images, read_people
-from steadface.errors import InputError
 
 JOSE = "Jos\u00e9"
 JOSE_DECOMPOSED = unicodedata.normalize("NFD", JOSE)

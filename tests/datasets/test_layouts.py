@@ -7,8 +7,8 @@ import pytest
 from scipy.io import savemat
 from support.photos import save_head, touch
 
+from steadface.base.errors import InputError
 from steadface.datasets.layouts import open_pairs
-from steadface.errors import InputError
 
 # (person, picture), (person, picture), fold
 PAIRS = [

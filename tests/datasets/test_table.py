@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.photos import touch
 
+from steadface.base.errors import InputError
 from steadface.datasets.layouts import open_pairs
-from steadface.errors import InputError
 
 ROWS = [
     ("a/1.jpg", "a/2.jpg", True, 0),

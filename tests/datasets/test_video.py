@@ -5,12 +5,12 @@ import pytest
 from PIL import Image
 from support.photos import noise, portrait, write_video
 
-from steadface import runtime
+from steadface.base import runtime
+from steadface.base.errors import InputError
 from steadface.datasets import video
 from steadface.datasets.frames import read_frames
 from steadface.datasets.video import is_video, track_faces
-from steadface.errors import InputError
-from steadface.faces import tracking
+from steadface.samples import tracking
 
 pytestmark = pytest.mark.usefixtures("detector")
 

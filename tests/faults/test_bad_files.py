@@ -15,10 +15,10 @@ import pytest
 from PIL import Image
 from support.faults import Child, cap_memory_and_time
 from support.photos import noise, save, write_video
+from support.stored import SAMPLES
 
 import steadface
 
-SAMPLES = Path(__file__).parents[1] / "samples"
 needs_caps = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the caps")
 
 

@@ -6,8 +6,8 @@ import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from steadface.errors import InputError
-from steadface.images import read_image
+from steadface.base.errors import InputError
+from steadface.samples.images import read_image
 
 GREY = np.arange(256, dtype=np.uint8).reshape(8, 32)
 FIFTH_OPAQUE = np.dstack([GREY, np.full_like(GREY, 51)]) * np.uint16(257)

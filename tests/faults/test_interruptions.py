@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support.faults import KILL, Child, contents, fill_the_disk, signal_at_a_write
 
-from steadface import storage
+from steadface.base import storage
 
 
 @pytest.mark.parametrize("command", ["align", "audit", "benchmark", "embed", "learn", "render"])

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support.photos import noise, save
+from support.stored import SAMPLES
 
 from steadface.cli._main import main
 
@@ -71,7 +72,7 @@ def test_names_in_an_old_encoding_on_a_terminal_that_shows_only_ascii(
     name = os.fsdecode(b"Jos\xe9") + " 写真\x1b[2J"
     people = Path(shutil.copytree(data / "people", f"{name} people"))
     (people / "p00").rename(people / name)
-    model = shutil.copy(Path(__file__).parents[1] / "samples" / "spec-v1.json", f"{name}.json")
+    model = shutil.copy(SAMPLES / "spec-v1.json", f"{name}.json")
     arguments = tiny(command, people, out=name, model=model)
     if command not in ("audit", "benchmark", "screen"):  # Those save their JSON anyway.
         assert run(*arguments, "--json").json

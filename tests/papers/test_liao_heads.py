@@ -10,7 +10,7 @@ from scipy.stats import ks_2samp
 from steadface.papers.catalogue import EXPERIMENTS
 from steadface.papers.liao import distributions, fig_3b, fig_3c, heads, table_1
 from steadface.papers.run import Run
-from steadface.signatures import fitting
+from steadface.representations.signatures import fitting
 
 
 @pytest.fixture

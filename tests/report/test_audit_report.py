@@ -1,17 +1,17 @@
 import csv
-from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 from support import browser
 from support.audits import ALIGNED, THUMBNAIL, row, shrink_suites
+from support.stored import SAMPLES
 
 import steadface
-from steadface.evaluation.audit.baseline import read_results
-from steadface.evaluation.audit.results import SkinTone, Tolerance
+from steadface.protocols.audit.baseline import read_results
+from steadface.protocols.audit.results import SkinTone, Tolerance
 from steadface.report.audit.findings import findings
 
-SAMPLE = Path(__file__).parents[1] / "samples" / "audit-results-1.json"
+SAMPLE = SAMPLES / "audit-results-1.json"
 HOSTILE = {"<script>alert(1)</script>": THUMBNAIL, "=1+1": ALIGNED, "_$\\顔{" + "x" * 80: THUMBNAIL}
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from steadface.errors import InputError
-from steadface.faces.detector import detect_faces
+from steadface.base.errors import InputError
+from steadface.samples.detector import detect_faces
 from steadface.stimuli.backgrounds import KINDS, Backgrounds, scramble_phase
 
 

@@ -1,16 +1,15 @@
 """Saved audits and template books rest on these heads, so a release may not change them."""
 
-from pathlib import Path
-
 import numpy as np
 from PIL import Image
+from support.stored import SAMPLES
 
 from steadface.stimuli.backgrounds import Backgrounds
 from steadface.stimuli.heads import ALBEDOS, make_head
 from steadface.stimuli.renderer import render_head
 from steadface.stimuli.variation import draw_view
 
-SAMPLE = Path(__file__).parents[1] / "samples" / "heads.png"
+SAMPLE = SAMPLES / "heads.png"
 
 
 def draw_sample():

@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from steadface.errors import InputError
+from steadface.base.errors import InputError
 from steadface.stimuli.geometry import fit_sphere
 from steadface.stimuli.heads import EXPRESSIONS, make_head
 from steadface.stimuli.identity import Identity, shape_cage

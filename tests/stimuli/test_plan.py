@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from steadface.errors import InputError
+from steadface.base.errors import InputError
 from steadface.stimuli.plan import Span, read_identities, read_parameter
 
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from steadface.faces.detector import detect_faces
+from steadface.samples.detector import detect_faces
 from steadface.stimuli.backgrounds import Backgrounds
 from steadface.stimuli.heads import make_head
 from steadface.stimuli.renderer import render_head

@@ -47,7 +47,7 @@ class Child:
 
 def _run(arguments, fault, environment, errors):
     from steadface.cli._main import main
-    from steadface.evaluation.audit.levels import DESIGNS
+    from steadface.protocols.audit.levels import DESIGNS
 
     gc.disable()  # A collection would copy every page that the fork shares.
     os.environ.clear()
@@ -62,7 +62,7 @@ def _run(arguments, fault, environment, errors):
 
 
 def tiny_audit():
-    from steadface.evaluation.audit.levels import Design
+    from steadface.protocols.audit.levels import Design
 
     return Design((0,), ("noise",), (8,), train=2, test=1)
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from steadface import devices
-from steadface.cortex.ht.cascade import Cascade
-from steadface.cortex.ht.model import HT
-from steadface.cortex.ht.plain import PlainBackend
-from steadface.cortex.ht.tuned.backend import TunedBackend
-from steadface.cortex.ht.tuned.plan import stored_channels
+from steadface.base import devices
+from steadface.representations.cortex.ht.cascade import Cascade
+from steadface.representations.cortex.ht.model import HT
+from steadface.representations.cortex.ht.plain import PlainBackend
+from steadface.representations.cortex.ht.tuned.backend import TunedBackend
+from steadface.representations.cortex.ht.tuned.plan import stored_channels
 
 
 def max_error(result, expected):
@@ -63,7 +63,7 @@ class Tuned(Plain):
 class Torch(Tuned):
     def __init__(self):
         self.torch = pytest.importorskip("torch")
-        from steadface.cortex.ht.gpu import TorchBackend
+        from steadface.representations.cortex.ht.gpu import TorchBackend
 
         self.device = self.torch.device("cuda" if self.torch.cuda.is_available() else "cpu")
         self.backend = TorchBackend(self.device)

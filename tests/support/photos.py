@@ -7,7 +7,7 @@ import av
 import numpy as np
 from PIL import Image
 
-from steadface.representation import Representation
+from steadface.representations.base import Representation
 from steadface.stimuli.heads import make_head
 from steadface.stimuli.renderer import render_head
 from steadface.stimuli.view import View

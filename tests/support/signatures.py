@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from steadface.representation import Representation
+from steadface.representations.base import Representation
 
 
 class Flat(Representation):

@@ -14,8 +14,8 @@ import typer
 
 import steadface
 from steadface import cli
+from steadface.base.errors import SteadfaceError
 from steadface.cli._output import printable
-from steadface.errors import SteadfaceError
 
 BAD_INPUT = 2
 INTERRUPTED = 130

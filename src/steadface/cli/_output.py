@@ -15,7 +15,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def print_json(result: Any) -> None:
-    from steadface.storage import to_json
+    from steadface.base.formats import to_json
 
     sys.stdout.flush()
     sys.stdout.buffer.write(to_json(result))

@@ -17,7 +17,7 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Write the face of each photograph as a 250×250 PNG, upright and in the standard place."""
-    from steadface.api.align import align
+    from steadface.instruments.align import align
 
     result = align(paths, out=out, face=face, strict=strict, jobs=jobs, progress=True)
     if json:

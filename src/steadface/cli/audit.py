@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from steadface.base.errors import InputError
 from steadface.cli import _options
 from steadface.cli._output import print_json, print_table
-from steadface.errors import InputError
 
 if TYPE_CHECKING:
-    from steadface.evaluation.audit.results import AuditResult
+    from steadface.protocols.audit.results import AuditResult
 
 GATE_FAILED = 1
 
@@ -85,7 +85,7 @@ def command(
 
     It needs no data and no download. A run that was stopped resumes.
     """
-    from steadface.api.audit import audit
+    from steadface.instruments.audit import audit
 
     result = audit(
         models or (),

@@ -7,7 +7,7 @@ from steadface.cli import _learning, _options
 from steadface.cli._output import print_json, print_table
 
 if TYPE_CHECKING:
-    from steadface.evaluation.results import Benchmark
+    from steadface.protocols.benchmark.results import Benchmark
 
 
 def command(
@@ -76,7 +76,7 @@ def command(
     json: _options.Json = False,
 ) -> None:
     """Measure how well a model tells whether two photographs show one person."""
-    from steadface.api.benchmark import benchmark
+    from steadface.instruments.benchmark import benchmark
 
     result = benchmark(
         dataset,

@@ -26,7 +26,7 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Write a model's vectors of photographs: the arrays `vectors`, `paths` and `shape`."""
-    from steadface.api.embed import embed
+    from steadface.instruments.embed import embed
 
     result = embed(
         paths,

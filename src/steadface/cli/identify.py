@@ -33,7 +33,7 @@ def command(
 
     The threshold rises with the gallery's size. The error rates are too high for access control.
     """
-    from steadface.api.identify import identify
+    from steadface.instruments.identify import identify
 
     found = identify(
         photos,

@@ -50,7 +50,7 @@ def command(
     json: _options.Json = False,
 ) -> None:
     """Learn a template book from folders of people, videos or rendered heads."""
-    from steadface.api.learn import learn
+    from steadface.instruments.learn import learn
 
     learned = learn(
         sources,

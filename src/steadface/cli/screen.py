@@ -39,7 +39,7 @@ def command(
     json: _options.Json = False,
 ) -> None:
     """Search many random HT models for the best. The same command again resumes."""
-    from steadface.api.screen import screen
+    from steadface.instruments.screen import screen
 
     result = screen(
         dataset,

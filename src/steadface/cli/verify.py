@@ -33,7 +33,7 @@ def command(
     The exit status is 0 either way, and 2 if a photograph shows no face. The error rates are too
     high for access control.
     """
-    from steadface.api.verify import verify
+    from steadface.instruments.verify import verify
 
     verdict = verify(
         a,

@@ -4,10 +4,10 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from steadface.base.errors import InputError
 from steadface.datasets.folders import Finder, People, entries
 from steadface.datasets.pairs import Pair, PairSet, gather_pairs, refuse_missing
 from steadface.datasets.text import bad_line, is_number, read_lines, words
-from steadface.errors import InputError
 
 PROTOCOLS = ("FP", "FF")
 FRONTAL_LIST = "Protocol/Pair_list_F.txt"

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from steadface.base.errors import InputError
 from steadface.datasets.folders import People
 from steadface.datasets.pairs import Pair
-from steadface.errors import InputError
 
 MOST_FOLDS = 10
 MOST_PAIRS_OF_A_KIND = 300  # In a fold, as in LFW.

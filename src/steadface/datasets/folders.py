@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from steadface import progress
-from steadface.errors import InputError
-from steadface.images import IMAGE_SUFFIXES
-from steadface.storage import PathLike
+from steadface.base import progress
+from steadface.base.errors import InputError
+from steadface.base.storage import PathLike
+from steadface.samples.images import IMAGE_SUFFIXES
 
 People = dict[str, list[Path]]
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from steadface import progress, runtime
-from steadface.errors import InputError
+from steadface.base import progress, runtime
+from steadface.base.errors import InputError
 
 if TYPE_CHECKING:
     import av

@@ -4,15 +4,15 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from steadface import downloads, progress
+from steadface.base import downloads, progress
+from steadface.base.errors import InputError
+from steadface.base.storage import PathLike
 from steadface.datasets import cfp, lfw, pubfig, sufr
 from steadface.datasets.drawing import assign_folds, draw_pairs
 from steadface.datasets.folders import Finder, People, entries, read_people, wrappers
 from steadface.datasets.numbered import find_all_pairs, person_key, read_numbered
 from steadface.datasets.pairs import Pair, PairSet, gather_pairs
 from steadface.datasets.table import read_table
-from steadface.errors import InputError
-from steadface.storage import PathLike
 
 
 def open_pairs(

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from steadface.base.errors import InputError
 from steadface.datasets.folders import Finder, People
 from steadface.datasets.numbered import (
     NumberedList,
@@ -14,7 +15,6 @@ from steadface.datasets.numbered import (
     read_numbered,
 )
 from steadface.datasets.pairs import PairSet, gather_pairs
-from steadface.errors import InputError
 
 VIEW1_LISTS = ("pairsDevTrain.txt", "pairsDevTest.txt")
 FIRST_LISTS = {"view2": "pairs.txt", "view1": VIEW1_LISTS[0]}

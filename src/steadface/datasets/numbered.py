@@ -6,10 +6,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from steadface.base.errors import InputError
 from steadface.datasets.folders import People, folded
 from steadface.datasets.pairs import Pair, refuse_missing
 from steadface.datasets.text import bad_line, is_number, read_lines, words
-from steadface.errors import InputError
 
 
 class Picture(NamedTuple):

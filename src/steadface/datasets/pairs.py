@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from steadface.base.errors import InputError
 from steadface.datasets.folders import People
-from steadface.errors import InputError
 
 
 class Pair(NamedTuple):

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
+from steadface.base.errors import InputError
 from steadface.datasets.folders import People, list_images
 from steadface.datasets.numbered import find_pairs, index_pictures, read_numbered
 from steadface.datasets.pairs import PairSet, gather_pairs
-from steadface.errors import InputError
-from steadface.images import is_picture
+from steadface.samples.images import is_picture
 
 LIST = "pubfig_full.txt"
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from steadface.base.errors import InputError
 from steadface.datasets.folders import People, entries, list_images
 from steadface.datasets.pairs import Pair, PairSet, gather_pairs, refuse_missing
 from steadface.datasets.text import MAX_BYTES, is_number, read_lines
-from steadface.errors import InputError
 
 SPLITS = "splits_10_folds.mat"
 _VARIABLE = "sufr_train_val_test"

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from steadface.base.errors import InputError
 from steadface.datasets.folders import Finder
 from steadface.datasets.pairs import Pair, refuse_missing
 from steadface.datasets.text import bad_line, is_number, read_lines
-from steadface.errors import InputError
-from steadface.images import IMAGE_SUFFIXES
+from steadface.samples.images import IMAGE_SUFFIXES
 
 _SAME = {"1", "yes", "y", "true", "same", "match", "genuine"}
 _DIFFERENT = {"0", "-1", "no", "n", "false", "different", "diff", "mismatch", "impostor"}

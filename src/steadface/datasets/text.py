@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from steadface.errors import InputError
+from steadface.base.errors import InputError
 
 MAX_BYTES = 100_000_000
 MAX_LINE_LENGTH = 10_000

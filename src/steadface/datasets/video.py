@@ -8,15 +8,15 @@ import msgspec
 import numpy as np
 from PIL import Image
 
-from steadface import storage
-from steadface.cache import Cache
-from steadface.crops import CANVAS_SIZE
+from steadface.base.digests import digest, file_digest
+from steadface.base.runtime import parallel_map
+from steadface.base.storage import PathLike
 from steadface.datasets.frames import VIDEO_SUFFIXES, read_frames
-from steadface.faces.align import ALIGNMENT_VERSION
-from steadface.faces.network import detector_digest
-from steadface.faces.tracking import TRACKING_VERSION, Track, link_sightings, sight_faces
-from steadface.runtime import parallel_map
-from steadface.storage import PathLike
+from steadface.samples.align import ALIGNMENT_VERSION
+from steadface.samples.cache import Cache
+from steadface.samples.crops import CANVAS_SIZE
+from steadface.samples.tracking import TRACKING_VERSION, Track, link_sightings, sight_faces
+from steadface.samples.yunet import detector_digest
 
 
 def is_video(path: Path) -> bool:
@@ -34,7 +34,7 @@ def track_faces(path: PathLike) -> list[Track]:
     Their canvases are mapped from a file, so a long video needs no more memory than a short one.
     """
     versions = ALIGNMENT_VERSION, TRACKING_VERSION, detector_digest()
-    key = storage.digest("tracks", storage.file_digest(path), versions)
+    key = digest("tracks", file_digest(path), versions)
     with suppress(KeyError):
         return _on_disk(_recall(key))
     return _on_disk(_follow(Path(path), key))
@@ -44,7 +44,7 @@ def _follow(path: Path, key: str) -> Iterator[Track]:
     cache, frames = Cache(), []
     seen = parallel_map(lambda frame: sight_faces(frame.number, frame.pixels), read_frames(path))
     for number, track in enumerate(link_sightings(seen)):
-        cache.put_array(storage.digest(key, number), track.canvases)
+        cache.put_array(digest(key, number), track.canvases)
         frames.append(track.frames)
         yield track
     cache.put(key, msgspec.msgpack.encode(frames))
@@ -56,7 +56,7 @@ def _recall(key: str) -> Iterator[Track]:
     if (listing := cache.get(key)) is None:
         raise KeyError(key)
     for number, frames in enumerate(msgspec.msgpack.decode(listing)):
-        if (canvases := cache.get_array(storage.digest(key, number))) is None:
+        if (canvases := cache.get_array(digest(key, number))) is None:
             raise KeyError(key)
         yield Track(canvases, frames)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from steadface.errors import InputError
+from steadface.base.errors import InputError
 from steadface.papers.experiment import Experiment
 from steadface.papers.liao import fig_1_2, fig_3b, fig_3c, fig_4, fig_5, table_1, table_2
 from steadface.papers.pinto import fig_2, fig_3, fig_5_6, fig_7

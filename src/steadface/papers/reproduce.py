@@ -7,16 +7,17 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from steadface import progress as shown
-from steadface import provenance, runtime, storage
-from steadface.errors import InputError, check_choice
+from steadface.base import progress as shown
+from steadface.base import provenance, runtime, storage
+from steadface.base.errors import InputError, check_choice
+from steadface.base.formats import check_version, write_json
+from steadface.base.storage import PathLike
 from steadface.papers.catalogue import EXPERIMENTS, find_experiments
 from steadface.papers.experiment import Experiment
 from steadface.papers.results import VERSION, Outcome, Reproduction
 from steadface.papers.run import Run
 from steadface.report.papers.page import write_report
 from steadface.report.papers.panels import draw_figure
-from steadface.storage import PathLike
 
 
 def reproduce(
@@ -80,13 +81,11 @@ def reproduce(
 def _saved_in(out: Path) -> dict[str, Outcome]:
     """The experiments that earlier runs left in the folder, whose pictures are still there."""
     try:
-        text = (out / "results.json").read_bytes()
-        version = storage.format_version(text)
-        earlier = msgspec.json.decode(text, type=Reproduction) if version <= VERSION else None
-    except (OSError, ValueError):
+        content = msgspec.json.decode((out / "results.json").read_bytes())
+        check_version(out, content, VERSION)
+        earlier = msgspec.convert(content, Reproduction)
+    except (OSError, msgspec.DecodeError):
         return {}
-    if earlier is None:
-        raise InputError(f"{out}: results version {version} needs a newer steadface")
     return {
         outcome.name: replace(outcome, figure=str(figure))
         for outcome in earlier.experiments
@@ -95,7 +94,7 @@ def _saved_in(out: Path) -> dict[str, Outcome]:
 
 
 def _save(out: Path, outcomes: list[Outcome]) -> None:
-    storage.write_json(out / "results.json", Reproduction(experiments=outcomes))
+    write_json(out / "results.json", Reproduction(experiments=outcomes))
     formats = [EXPERIMENTS[outcome.name].formats for outcome in outcomes]
     write_report(out / "report.html", outcomes, formats)
 

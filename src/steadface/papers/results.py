@@ -2,8 +2,8 @@
 
 import msgspec
 
+from steadface.base.provenance import Provenance
 from steadface.papers.experiment import Check, Values
-from steadface.provenance import Provenance
 
 VERSION = 1
 

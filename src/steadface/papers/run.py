@@ -9,11 +9,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from steadface import __version__, storage
+from steadface import __version__
+from steadface.base.digests import digest
+from steadface.base.errors import InputError
+from steadface.base.formats import write_json
+from steadface.base.storage import PathLike
 from steadface.datasets.layouts import open_pairs
 from steadface.datasets.pairs import PairSet
-from steadface.errors import InputError
-from steadface.storage import PathLike
 
 Value = TypeVar("Value")
 
@@ -62,10 +64,10 @@ class Run:
         Pieces lie in the output folder, since a long run's vectors would push them out of the
         cache. As there, one that is damaged or from another version is simply made again.
         """
-        key = storage.digest(__version__, self.quick, self.align, self.seed, inputs)
+        key = digest(__version__, self.quick, self.align, self.seed, inputs)
         path = self.out / "pieces" / f"{key[:32]}.json"
         with suppress(OSError, ValueError):
             return msgspec.json.decode(path.read_bytes(), type=kind)
         value = work()
-        storage.write_json(path, value)
+        write_json(path, value)
         return value

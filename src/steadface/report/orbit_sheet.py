@@ -6,8 +6,8 @@ from typing import TypeVar
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
-from steadface.signatures.orbits import Orbit
-from steadface.storage import PathLike, atomic_path
+from steadface.base.storage import PathLike, atomic_path
+from steadface.representations.signatures.orbits import Orbit
 
 Item = TypeVar("Item")
 

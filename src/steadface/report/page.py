@@ -5,7 +5,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from steadface import __version__
-from steadface.storage import PathLike, write_bytes
+from steadface.base.storage import PathLike, write_bytes
 
 
 def percent(fraction: float | None, digits: int = 1) -> str:

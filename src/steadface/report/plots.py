@@ -14,7 +14,8 @@ from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from PIL import Image
 
-from steadface.storage import PathLike, as_text, write_bytes
+from steadface.base.formats import as_text
+from steadface.base.storage import PathLike, write_bytes
 
 # Okabe and Ito's palette for colour-blind readers. Markers and dashes carry over to grey print.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")

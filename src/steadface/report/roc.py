@@ -2,12 +2,13 @@
 
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
+from steadface.base.formats import write_csv
+from steadface.base.storage import PathLike
 from steadface.datasets.pairs import PairSet
-from steadface.evaluation.metrics import Roc
-from steadface.evaluation.results import Benchmark
-from steadface.evaluation.verification import Verdicts
+from steadface.protocols.benchmark.results import Benchmark
+from steadface.readouts.verification import Verdicts
 from steadface.report import plots
-from steadface.storage import PathLike, write_csv
+from steadface.scores.rates import Roc
 
 
 def write_scores(path: PathLike, pair_set: PairSet, verdicts: Verdicts) -> None:

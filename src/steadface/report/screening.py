@@ -7,12 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
+from steadface.base.storage import PathLike
+from steadface.protocols.screening.results import Effect, ScreenResult
+from steadface.protocols.screening.space import parameters
+from steadface.protocols.screening.trials import Trial
 from steadface.report import plots
 from steadface.report.page import write_page
-from steadface.screening.results import Effect, ScreenResult
-from steadface.screening.space import parameters
-from steadface.screening.trials import Trial
-from steadface.storage import PathLike
 
 _FAILURES_SHOWN = 20
 

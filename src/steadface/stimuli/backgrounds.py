@@ -9,10 +9,11 @@ import numpy as np
 from PIL import Image
 from scipy import fft
 
+from steadface.base.digests import digest, file_digest
+from steadface.base.errors import InputError, check_choice
+from steadface.base.storage import PathLike
 from steadface.datasets.folders import list_images
-from steadface.errors import InputError, check_choice
-from steadface.images import is_picture, read_image
-from steadface.storage import PathLike, digest, file_digest
+from steadface.samples.images import is_picture, read_image
 
 KINDS = ("none", "noise", "scrambled", "natural")
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steadface.errors import InputError, check_choice
+from steadface.base.errors import InputError, check_choice
 from steadface.stimuli import hair, paint
 from steadface.stimuli.geometry import fit_sphere, grid_triangles, vertex_normals
 from steadface.stimuli.identity import Identity, shape_cage

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from steadface.images import to_grey
+from steadface.samples.images import to_grey
 from steadface.stimuli.renderer import Rendering
 
 _ROUNDS = 20

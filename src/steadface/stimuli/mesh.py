@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from steadface.errors import InputError
+from steadface.base.formats import check_version
 from steadface.stimuli.geometry import catmull_clark, triangulate
 
 ASSET_VERSION = 1
@@ -66,8 +66,7 @@ class BaseMesh:
 def base_mesh(path: Path = ASSET_PATH) -> BaseMesh:
     with np.load(path) as archive:
         asset = dict(archive)
-    if asset["version"] > ASSET_VERSION:
-        raise InputError(f"{path}: version {asset['version']} needs a newer steadface")
+    check_version(path, asset["version"], ASSET_VERSION)
     cage, parts, quads = asset["vertices"], asset["parts"], asset["quads"].astype(np.int32)
     drawn = quads[parts[quads[:, 0]] <= Part.TEETH]
     refine, fine_quads = catmull_clark(drawn, len(cage))

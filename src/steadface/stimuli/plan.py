@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from steadface.errors import InputError, check_choice
+from steadface.base.errors import InputError, check_choice
 from steadface.stimuli.heads import EXPRESSIONS
 from steadface.stimuli.variation import LEVELS, draw_view
 from steadface.stimuli.view import View

@@ -6,7 +6,7 @@ that changes a frontal head's pixels about as much.
 
 import numpy as np
 
-from steadface.errors import check_choice
+from steadface.base.errors import check_choice
 from steadface.stimuli.view import View
 
 LEVELS = range(7)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from steadface.base.progress import track
+from steadface.base.runtime import parallel_map
 from steadface.papers.liao import heads
 from steadface.papers.run import Run
-from steadface.progress import track
-from steadface.runtime import parallel_map
-from steadface.signatures.responses import respond
+from steadface.representations.signatures.responses import respond
 from steadface.stimuli.heads import Head, make_head
 from steadface.stimuli.renderer import render_head
 from steadface.stimuli.view import View

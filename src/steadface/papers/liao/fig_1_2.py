@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from steadface import storage
+from steadface.base.digests import digest
 from steadface.papers.experiment import Check, Experiment, Measured, Values, listed
 from steadface.papers.liao import distributions, heads
 from steadface.papers.liao.distributions import PLANAR, TRANSFORMATIONS, VIEWS, Responses
@@ -30,7 +30,7 @@ def measure(names: Sequence[str], run: Run) -> Measured:
         shares = np.arange(1, members + 1) / members
         curves = [Curve(f"face {row // VIEWS + 1}", x, shares) for row, x in enumerate(responses)]
         panels.append(Lines(name, "Response", "Share of the orbit below it", curves))
-    return Measured({_TABLE: ours}, panels, [source.note], storage.digest(*found.values()))
+    return Measured({_TABLE: ours}, panels, [source.note], digest(*found.values()))
 
 
 def check(values: Values) -> Iterator[Check]:

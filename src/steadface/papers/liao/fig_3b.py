@@ -4,16 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from steadface import storage, zoo
-from steadface.evaluation.kernels import Member
-from steadface.evaluation.metrics import best_threshold
-from steadface.evaluation.verification import similarities
+from steadface.base.digests import digest
 from steadface.papers.experiment import Check, Experiment, Measured, Values, listed
 from steadface.papers.liao import heads
 from steadface.papers.run import Run
+from steadface.readouts.kernels import Member
+from steadface.readouts.verification import similarities
 from steadface.report.papers.panels import Lines, curves_of
-from steadface.signatures.folds import signatures_by_fold
-from steadface.signatures.model import TemplateModel
+from steadface.representations import zoo
+from steadface.representations.signatures.folds import signatures_by_fold
+from steadface.representations.signatures.model import TemplateModel
+from steadface.scores.rates import best_threshold
 from steadface.stimuli.heads import Head
 from steadface.stimuli.renderer import render_head
 from steadface.stimuli.view import View
@@ -62,7 +63,7 @@ def measure(run: Run) -> Measured:
     ours["plain HOG"] = dict.fromkeys(map(str, _DISCARDED), _accuracy(vectors[tested]))
     panel = Lines("", "Frames discarded (%)", "Accuracy", curves_of(ours), chance=0.5)
     notes = [f"{templates} templates of {_FRAMES} frames; {faces} test faces of {_SHOTS} views."]
-    return Measured({_TABLE: ours}, [panel], notes, storage.digest(vectors))
+    return Measured({_TABLE: ours}, [panel], notes, digest(vectors))
 
 
 def _accuracy(vectors: np.ndarray) -> float:

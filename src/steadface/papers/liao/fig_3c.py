@@ -5,20 +5,20 @@ from functools import partial
 
 import numpy as np
 
-from steadface import storage
-from steadface.cache import stack_rows
-from steadface.descriptors.hog import hog
-from steadface.evaluation.kernels import Member
-from steadface.evaluation.metrics import roc
-from steadface.evaluation.verification import similarities
+from steadface.base.digests import digest
+from steadface.base.progress import track
+from steadface.base.runtime import parallel_map
 from steadface.papers.experiment import Check, Experiment, Measured, Values, listed
 from steadface.papers.liao import heads
 from steadface.papers.run import Run
-from steadface.progress import track
+from steadface.readouts.kernels import Member
+from steadface.readouts.verification import similarities
 from steadface.report.papers.panels import Lines, Table, curves_of
-from steadface.runtime import parallel_map
-from steadface.signatures.fitting import fold_signatures, group_rows
-from steadface.signatures.recipe import make_recipe
+from steadface.representations.descriptors.hog import hog
+from steadface.representations.signatures.fitting import fold_signatures, group_rows
+from steadface.representations.signatures.recipe import make_recipe
+from steadface.samples.cache import stack_rows
+from steadface.scores.rates import roc
 from steadface.stimuli.backgrounds import Backgrounds
 from steadface.stimuli.heads import Head
 from steadface.stimuli.renderer import render_head
@@ -41,7 +41,7 @@ def measure(run: Run) -> Measured:
         return [rendering.over(scenes.draw(index, largest), grey=True) for index in indices]
 
     pictures = heads.picture_heads(numbers, album)
-    recipe, checksum = make_recipe("paper"), storage.digest(*pictures)
+    recipe, checksum = make_recipe("paper"), digest(*pictures)
     orbits = group_rows(
         np.arange(templates).repeat(members).tolist(), range(templates * members), 1
     )
@@ -58,7 +58,7 @@ def measure(run: Run) -> Measured:
 
     ours: Table = {}
     for side in track(_SIDES, "Sizes"):
-        inputs = _TABLE, checksum, recipe, storage.digest(_middle_hog(side, pictures[0]))
+        inputs = _TABLE, checksum, recipe, digest(_middle_hog(side, pictures[0]))
         for name, area in run.piece(inputs, dict[str, float], partial(areas, side)).items():
             ours.setdefault(name, {})[str(side)] = area
     panel = Lines("", "Side of the picture (pixels)", "AUC", curves_of(ours), 0.5, percent="")

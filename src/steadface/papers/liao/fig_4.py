@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from steadface import zoo
-from steadface.evaluation.kernels import Member
-from steadface.evaluation.verification import score_pairs
 from steadface.papers.experiment import Check, Experiment, Measured, Values, listed
 from steadface.papers.liao import photographs
 from steadface.papers.liao.photographs import PLAIN, RECIPE, Score, Task, Variant
 from steadface.papers.run import Run
+from steadface.readouts.kernels import Member
+from steadface.readouts.verification import score_pairs
 from steadface.report.papers.panels import Bars, Lines
-from steadface.signatures.fitting import Grouping
-from steadface.signatures.model import TemplateModel
+from steadface.representations import zoo
+from steadface.representations.signatures.fitting import Grouping
+from steadface.representations.signatures.model import TemplateModel
 
 _TABLE = "HOG with each kind of template"
 _PUBLISHED = {

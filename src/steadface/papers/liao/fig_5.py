@@ -5,15 +5,15 @@ from functools import partial
 
 import numpy as np
 
-from steadface import storage
-from steadface.evaluation.published import for_cosine
+from steadface.base.digests import digest
 from steadface.papers.experiment import Check, Experiment, Measured, Values, in_points, listed
 from steadface.papers.liao import photographs
 from steadface.papers.liao.photographs import PLAIN, Task, Variant, join_orbits, split_orbits
 from steadface.papers.run import Run
+from steadface.protocols.benchmark.published import for_cosine
 from steadface.report.papers.panels import Bars, Lines, Panel, curves_of
-from steadface.signatures.fitting import Grouping
-from steadface.signatures.pooling import POOLINGS
+from steadface.representations.signatures.fitting import Grouping
+from steadface.representations.signatures.pooling import POOLINGS
 
 _MODELS, _AUC = "Accuracy by model", "LPQ+LBP+LTP signatures"
 _POOLING, _SIZES = "Accuracy by pooling", "Accuracy by pictures an orbit"
@@ -73,7 +73,7 @@ def measure(run: Run) -> Measured:
         Bars("Their pooling", "Accuracy", ours[_POOLING], base=0.5),
         Lines("Their orbits", "Pictures an orbit", "Accuracy", curves_of(ours[_SIZES])),
     ]
-    return Measured(ours, panels, notes, storage.digest(checksums), errors)
+    return Measured(ours, panels, notes, digest(checksums), errors)
 
 
 def _by_orbit_size(task: Task) -> dict[str, Variant]:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from steadface.progress import track
-from steadface.runtime import parallel_map
+from steadface.base.progress import track
+from steadface.base.runtime import parallel_map
 from steadface.stimuli.heads import Head, make_head
 
 _FIRST_TEMPLATE = 1000  # So that no template is a test face.

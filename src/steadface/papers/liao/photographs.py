@@ -11,28 +11,29 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from steadface import storage, zoo
-from steadface.api._photos import open_photos
+from steadface.base.digests import digest, file_digest
+from steadface.base.progress import track
+from steadface.base.runtime import parallel_map
 from steadface.datasets.folders import People, read_people
 from steadface.datasets.numbered import person_key
 from steadface.datasets.pairs import PairSet
-from steadface.evaluation.kernels import Member
-from steadface.evaluation.learning import LearningPlan, plan_learning
-from steadface.evaluation.metrics import smooth_threshold
-from steadface.evaluation.verification import (
+from steadface.instruments._photos import open_photos
+from steadface.papers.run import Dataset, Run
+from steadface.readouts.kernels import Member
+from steadface.readouts.learning import LearningPlan, plan_learning
+from steadface.readouts.verification import (
     Verdicts,
     gather_verdicts,
     pair_rows,
     score_pairs,
     similarities,
 )
-from steadface.papers.run import Dataset, Run
-from steadface.progress import track
 from steadface.report.papers.panels import Curve
-from steadface.runtime import parallel_map
-from steadface.signatures.components import Decomposer
-from steadface.signatures.fitting import Grouping, fit_templates, group_rows
-from steadface.signatures.recipe import make_recipe
+from steadface.representations import zoo
+from steadface.representations.signatures.components import Decomposer
+from steadface.representations.signatures.fitting import Grouping, fit_templates, group_rows
+from steadface.representations.signatures.recipe import make_recipe
+from steadface.scores.rates import smooth_threshold
 
 PLAIN = "plain"
 RECIPE = make_recipe("paper")
@@ -81,7 +82,7 @@ class Task:
         self._aside = plan.aside
         paths = [plan.paths[row] for row in used]
         self.photos = open_photos(paths, align=run.align, pick=self.pairs.pick)
-        self.checksum = storage.digest(
+        self.checksum = digest(
             [photo.key for photo in self.photos.items],
             [(one.rows, one.sizes) for one in self.orbits],
             *(pair_rows(self.pairs), self.pairs.same, self.pairs.fold, self._aside),
@@ -155,11 +156,11 @@ def _plan(run: Run, pairs: PairSet) -> LearningPlan:
 def _strangers(people: People, pair_sets: list[PairSet]) -> People:
     """Those who share neither a name nor a picture with anyone in a pair."""
     names = {person_key(name) for pairs in pair_sets for name in pairs.people or ()}
-    files = {storage.file_digest(path) for pairs in pair_sets for path in pairs.paths}
+    files = {file_digest(path) for pairs in pair_sets for path in pairs.paths}
     return {
         name: album
         for name, album in people.items()
-        if person_key(name) not in names and files.isdisjoint(map(storage.file_digest, album))
+        if person_key(name) not in names and files.isdisjoint(map(file_digest, album))
     }
 
 

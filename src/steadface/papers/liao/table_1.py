@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from steadface import storage
+from steadface.base.digests import digest
+from steadface.base.runtime import parallel_map
 from steadface.papers.experiment import Check, Experiment, Measured, Values, listed
 from steadface.papers.liao import distributions, heads
 from steadface.papers.liao.distributions import TRANSFORMATIONS, Responses, ratio
 from steadface.papers.run import Run
 from steadface.report.papers.panels import Bars, Table
-from steadface.runtime import parallel_map
 
 _TABLE = "Mean Kolmogorov–Smirnov statistic"
 
@@ -44,7 +44,7 @@ def measure(run: Run) -> Measured:
     ratios = {name: {"ours": cells["ratio"]} for name, cells in ours.items()}
     theirs = {name: {"ours": cells["ratio"]} for name, cells in _PUBLISHED.items()}
     panel = Bars("", "Same face / different faces", ratios, theirs, percent=False)
-    return Measured({_TABLE: ours}, [panel], [source.note], storage.digest(*found.values()))
+    return Measured({_TABLE: ours}, [panel], [source.note], digest(*found.values()))
 
 
 def check(values: Values) -> Iterator[Check]:

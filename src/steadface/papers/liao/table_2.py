@@ -5,13 +5,13 @@ from statistics import fmean
 
 import numpy as np
 
-from steadface import storage
+from steadface.base.digests import digest
 from steadface.papers.experiment import Check, Experiment, Measured, Values, listed
 from steadface.papers.liao import distributions, heads
 from steadface.papers.liao.distributions import PLANAR, TRANSFORMATIONS, Responses
 from steadface.papers.run import Run
 from steadface.report.papers.panels import Bars
-from steadface.signatures.pooling import MOMENTS, pool
+from steadface.representations.signatures.pooling import MOMENTS, pool
 
 _TABLE = "Distance of the same face over that of different faces"
 _PUBLISHED = {
@@ -37,7 +37,7 @@ def measure(run: Run) -> Measured:
         for name, responses in found.items()
     }
     panel = Bars("", "Same face / different faces", ours, _PUBLISHED, percent=False)
-    return Measured({_TABLE: ours}, [panel], [source.note], storage.digest(*found.values()))
+    return Measured({_TABLE: ours}, [panel], [source.note], digest(*found.values()))
 
 
 def check(values: Values) -> Iterator[Check]:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from steadface import storage
-from steadface.api.screen import screen
+from steadface.base.digests import digest
+from steadface.instruments.screen import screen
 from steadface.papers.experiment import (
     Check,
     Experiment,
@@ -62,7 +62,7 @@ def measure(run: Run) -> Measured:
         panels.append(Lines(family, "Accuracy", "Candidates that score less", curves, percent="xy"))
         notes.append(f"{family}: {len(scores)} candidates on {found.dataset}, {found.protocol}.")
         checksums.append(found.provenance.data_checksum)
-    return Measured({_TABLE: ours}, panels, notes, storage.digest(checksums))
+    return Measured({_TABLE: ours}, panels, notes, digest(checksums))
 
 
 def check(values: Values) -> Iterator[Check]:

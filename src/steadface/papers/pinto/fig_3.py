@@ -4,9 +4,9 @@ from statistics import fmean
 
 import numpy as np
 
-from steadface.evaluation.audit.levels import DESIGNS, SIZE, Levels
 from steadface.papers.experiment import Check, Experiment, Measured, Values, listed
 from steadface.papers.run import Run
+from steadface.protocols.audit.levels import DESIGNS, SIZE, Levels
 from steadface.report.papers.panels import Bars, Sheet
 from steadface.stimuli.variation import UNITS
 from steadface.stimuli.view import View

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from statistics import fmean
 
-from steadface.evaluation.audit.results import Row
 from steadface.papers.experiment import (
     Check,
     Experiment,
@@ -15,6 +14,7 @@ from steadface.papers.experiment import (
 )
 from steadface.papers.pinto import heads
 from steadface.papers.run import Run
+from steadface.protocols.audit.results import Row
 from steadface.report.papers.panels import Bars, Table
 from steadface.stimuli.backgrounds import KINDS
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
-from steadface.api.audit import audit
-from steadface.evaluation.audit.results import Row
+from steadface.instruments.audit import audit
 from steadface.papers.experiment import Measured, Values, from_percent
 from steadface.papers.run import Run
+from steadface.protocols.audit.results import Row
 from steadface.report.papers.panels import Panel, Table
 from steadface.stimuli.variation import LEVELS
 

@@ -2,15 +2,16 @@
 
 from functools import partial
 
-from steadface import storage, zoo
-from steadface.api._photos import open_photos
-from steadface.evaluation.kernels import Member
-from steadface.evaluation.published import for_svm
-from steadface.evaluation.verification import score_pairs
+from steadface.base.digests import digest
+from steadface.base.progress import track
+from steadface.instruments._photos import open_photos
 from steadface.papers.experiment import Check, Experiment, Measured, Values, listed
 from steadface.papers.run import Run
-from steadface.progress import track
+from steadface.protocols.benchmark.published import for_svm
+from steadface.readouts.kernels import Member
+from steadface.readouts.verification import score_pairs
 from steadface.report.papers.panels import Bars, Table
+from steadface.representations import zoo
 
 _TABLE = "Accuracy by read-out"
 _READOUTS = ("paper", "svm")
@@ -50,7 +51,7 @@ def measure(run: Run) -> Measured:
     dataset = run.dataset("lfw")
     pairs = dataset.pairs
     photos = open_photos(pairs.paths, align=run.align, pick=pairs.pick)
-    checksum = storage.digest(photos.checksum, pairs.first, pairs.second, pairs.same, pairs.fold)
+    checksum = digest(photos.checksum, pairs.first, pairs.second, pairs.same, pairs.fold)
 
     def score(name: str) -> dict[str, tuple[float, float]]:
         members = [Member(photos.vectors(models[name], name))]

@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.ticker import PercentFormatter
 
-from steadface.evaluation.audit.results import REQUIRED_ACCURACY, AuditResult, Row
+from steadface.protocols.audit.results import REQUIRED_ACCURACY, AuditResult, Row
 from steadface.report import plots
 
 # Each model's rows along one axis. All of them share their conditions and their controls.

@@ -5,8 +5,8 @@ from itertools import takewhile
 from statistics import fmean
 from typing import NamedTuple
 
-from steadface.evaluation.audit.axes import AXES
-from steadface.evaluation.audit.results import (
+from steadface.protocols.audit.axes import AXES
+from steadface.protocols.audit.results import (
     COMPOSITE,
     REQUIRED_ACCURACY,
     AuditResult,

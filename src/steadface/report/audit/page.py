@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steadface import crops
-from steadface.evaluation.audit.axes import AXES
-from steadface.evaluation.audit.levels import HEADS
-from steadface.evaluation.audit.results import COMPOSITE, AuditResult, Condition
+from steadface.base.storage import PathLike
+from steadface.protocols.audit.axes import AXES
+from steadface.protocols.audit.levels import HEADS
+from steadface.protocols.audit.results import COMPOSITE, AuditResult, Condition
 from steadface.report import plots
 from steadface.report.audit import curves, tables, wording
 from steadface.report.audit.findings import findings, regressions
 from steadface.report.page import write_page
-from steadface.storage import PathLike
+from steadface.samples import crops
 
 _THUMBNAIL_SIZE = 200
 _CLOSE_UP = (40.0, 40.0, 210.0, 210.0)

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from steadface.evaluation.audit.axes import AXES
-from steadface.evaluation.audit.results import COMPOSITE, AuditResult, Tolerance
+from steadface.protocols.audit.axes import AXES
+from steadface.protocols.audit.results import COMPOSITE, AuditResult, Tolerance
 from steadface.report.audit import wording
 from steadface.report.audit.curves import by_axis, shared_rows
 from steadface.report.page import percent

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from steadface.evaluation.audit.axes import AXES
-from steadface.evaluation.audit.results import COMPOSITE, Regression, Tolerance
+from steadface.protocols.audit.axes import AXES
+from steadface.protocols.audit.results import COMPOSITE, Regression, Tolerance
 from steadface.report.page import percent
 from steadface.stimuli.variation import UNITS
 

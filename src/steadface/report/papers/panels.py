@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
+from steadface.base.storage import PathLike
 from steadface.report import plots
-from steadface.storage import PathLike
 
 Table = dict[str, dict[str, float]]  # By row, then by column.
 

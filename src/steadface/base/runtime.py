@@ -1,0 +1,127 @@
+"""How work is run: on how many cores, on which device, and whether it shows progress.
+
+None of these changes a result, so they live in a context and not in the models.
+"""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from steadface.base.errors import InputError, check_choice
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+
+def _usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    jobs: int = _usable_cores()
+    device: str = "cpu"
+    progress: bool = False
+
+
+_SETTINGS: ContextVar[Settings] = ContextVar("steadface_settings")
+_IN_WORKER: ContextVar[bool] = ContextVar("steadface_in_worker", default=False)
+
+
+def current() -> Settings:
+    return _SETTINGS.get(Settings())
+
+
+@contextmanager
+def settings(
+    *, jobs: int | None = None, device: str | None = None, progress: bool | None = None
+) -> Iterator[None]:
+    """Set how everything inside the ``with`` block runs. ``None`` keeps a setting as it is.
+
+    Parameters
+    ----------
+    jobs : the number of cores to use. All of them by default.
+    device : ``"cpu"`` (the default) or ``"cuda"``.
+    progress : show progress bars and notes on standard error. Off by default.
+    """
+    outer = current()
+    inner = Settings(
+        jobs=outer.jobs if jobs is None else jobs,
+        device=outer.device if device is None else device,
+        progress=outer.progress if progress is None else progress,
+    )
+    if inner.jobs < 1:
+        raise InputError(f"jobs must be 1 or more, not {jobs}")
+    check_choice("device", inner.device, ("cpu", "cuda"))
+    token = _SETTINGS.set(inner)
+    try:
+        yield
+    finally:
+        _SETTINGS.reset(token)
+
+
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """BLAS rounds differently with each number of threads, so we split the work ourselves."""
+    if _IN_WORKER.get():
+        yield
+        return
+    with _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"):
+        yield
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_loaded: int) -> ThreadpoolController:
+    """The search for libraries is slow, and only an import can bring a new one."""
+    return ThreadpoolController()
+
+
+@contextmanager
+def as_worker() -> Iterator[None]:
+    """Mark this thread as one of many, whose pool has already limited BLAS: it starts no more."""
+    token = _IN_WORKER.set(True)
+    try:
+        with settings(jobs=1, progress=False):
+            yield
+    finally:
+        _IN_WORKER.reset(token)
+
+
+def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
+    """Yield ``function(item)`` in order, on ``jobs`` threads, with BLAS at one thread.
+
+    Only a few items are in flight, so memory does not grow with their number. A call made from
+    inside ``function`` runs on that thread.
+    """
+    jobs, device = current().jobs, current().device
+
+    def work(item: Item) -> Value:
+        with as_worker(), settings(device=device):
+            return function(item)
+
+    with single_threaded_blas():
+        if jobs == 1 or _IN_WORKER.get():
+            yield from map(work, items)
+            return
+        pool = ThreadPoolExecutor(jobs)
+        pending: deque[Future[Value]] = deque()
+        try:
+            for item in items:
+                pending.append(pool.submit(work, item))
+                if len(pending) > 2 * jobs:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)

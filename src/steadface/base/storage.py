@@ -1,0 +1,63 @@
+"""Files that are whole or absent, never half written."""
+
+import os
+import shutil
+import uuid
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import platformdirs
+
+from steadface.base.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def home() -> Path:
+    """The folder of downloads and the cache."""
+    chosen = os.environ.get("STEADFACE_HOME")
+    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("steadface")
+
+
+def make_folder(path: PathLike) -> Path:
+    """Create an output folder. Call it before long work, so that a bad path fails at once."""
+    folder = Path(path)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except FileExistsError:
+        raise InputError(f"{folder}: is a file, not a folder") from None
+    except OSError as error:
+        raise InputError(f"{folder}: cannot create the folder ({error.strerror})") from error
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"{folder}: the folder is not writable")
+    return folder
+
+
+@contextmanager
+def atomic_path(path: PathLike) -> Iterator[Path]:
+    """Yield a hidden path near ``path``, with its suffix, and move it there on success.
+
+    It lies in a folder named after ``path``, so each write finds and clears what a killed one left.
+    Of two writes to one path at once, the earlier may therefore fail, but they never mix.
+    """
+    target = Path(path)
+    staging = make_folder(target.parent) / f".partial-{zlib.crc32(os.fsencode(target.name)):08x}"
+    partial = staging / f"{uuid.uuid4().hex[:12]}{target.suffix}"
+    shutil.rmtree(staging, ignore_errors=True)
+    try:
+        staging.mkdir(exist_ok=True)
+        yield partial
+        partial.replace(target)
+    except OSError as error:
+        raise InputError(f"{target}: cannot write ({error.strerror or error})") from error
+    finally:
+        with suppress(OSError):
+            partial.unlink(missing_ok=True)
+            staging.rmdir()
+
+
+def write_bytes(path: PathLike, content: bytes) -> None:
+    with atomic_path(path) as partial:
+        partial.write_bytes(content)

@@ -1,1 +1,0 @@
-"""Protocols, read-outs, metrics and the audit. Returns plain result objects."""

@@ -1,0 +1,174 @@
+"""``audit``: where a model breaks, measured on rendered heads."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from msgspec.structs import asdict
+
+from steadface.base import provenance, runtime, storage
+from steadface.base.errors import InputError, check_choice
+from steadface.base.formats import write_csv, write_json
+from steadface.base.storage import PathLike
+from steadface.protocols.audit.baseline import Baseline
+from steadface.protocols.audit.levels import DESIGNS, Levels
+from steadface.protocols.audit.matching import USUAL_HEADS, Matching
+from steadface.protocols.audit.results import VERSION, AuditResult
+from steadface.protocols.audit.studio import ALIGNMENTS
+from steadface.protocols.audit.subjects import Subject
+from steadface.protocols.audit.suite import Suite
+from steadface.protocols.audit.summary import Summary
+from steadface.representations import zoo
+from steadface.representations.base import Representation
+from steadface.representations.zoo import ModelLike
+from steadface.samples.crops import CropLike
+from steadface.stimuli.heads import ALBEDOS
+
+DEFAULT_MODELS = ("pixels", "v1-like", "ht-l2", "ht-l3")
+Models = ModelLike | Iterable[ModelLike] | Mapping[str, ModelLike]
+
+
+def audit(
+    models: Models = (),
+    *,
+    out: PathLike | None = None,
+    suite: str = "quick",
+    levels: Sequence[int] = (),
+    background: str | Sequence[str] = (),
+    axes: str | Sequence[str] = (),
+    faces: int | Sequence[int] = (),
+    albedo: str | None = None,
+    align: str | None = None,
+    backgrounds: PathLike | None = None,
+    baseline: PathLike | None = None,
+    crop: CropLike | None = None,
+    value_range: str | tuple[float, float] | None = None,
+    bgr: bool = False,
+    seed: int = 0,
+    jobs: int | None = None,
+    device: str | None = None,
+    progress: bool | None = None,
+) -> AuditResult:
+    """Measure how well models name rendered heads as pose, size, light and background change.
+
+    Answers are cached by model and condition, so a second run is quick and a stopped one resumes.
+
+    Parameters
+    ----------
+    models : one model, several, or a mapping from the names to show to the models. By default
+        ``pixels``, ``v1-like``, ``ht-l2`` and ``ht-l3``.
+    out : the folder for ``report.html``, ``results.json`` and ``results.csv``. None writes nothing.
+    suite : ``"quick"`` or ``"paper"``, which vary everything at once and train SVMs, or ``"axes"``,
+        which varies one thing at a time and matches by the model's own similarity.
+    levels, background : the levels (0 to 6) and kinds of background (``"none"``, ``"noise"``,
+        ``"scrambled"``, ``"natural"``) in place of those of ``quick`` or ``paper``.
+    axes : the axes to run, in place of all.
+    faces : how many heads to tell apart: any of 2 to 8, or for ``axes`` one number (50).
+    albedo : ``"own"`` skin colours (the default of ``axes``), an ``"equal"`` one (that of the
+        others), or ``"shared"`` paint on bald heads.
+    align : ``"none"``, ``"truth"`` (the renderer's landmarks) or ``"detect"``. By default ``truth``
+        for models that expect an aligned face, and ``none`` for the others.
+    backgrounds : a folder of photographs, in place of the bundled few.
+    baseline : an earlier ``results.json``. The result's ``passed`` is false if a model is worse.
+    crop, value_range, bgr : as in :func:`steadface.load`.
+    seed : draws the views, backgrounds and noise. The heads are always the same.
+    jobs, device, progress : as in :func:`steadface.settings`.
+    """
+    check_choice("suite", suite, [*DESIGNS, "axes"])
+    albedo = albedo or ("own" if suite == "axes" else "equal")
+    check_choice("albedo", albedo, ALBEDOS)
+    check_choice("align", align or "none", ALIGNMENTS)
+    if seed < 0:
+        raise InputError(f"seed must be 0 or more, not {seed}")
+    picked = map(_as_list, (levels, background, axes, faces))
+    with runtime.settings(jobs=jobs, device=device, progress=progress):
+        subjects = [
+            Subject(name, zoo.load(model, crop, value_range=value_range, bgr=bgr), align)
+            for name, model in _named(models).items()
+        ]
+        earlier = None if baseline is None else Baseline(baseline)
+        plan = _plan(suite, albedo, backgrounds, seed, *picked)
+        if earlier:
+            names = [subject.name for subject in subjects]
+            earlier.check_comparable(suite, albedo, plan.photographs, names, plan.conditions)
+        folder = None if out is None else storage.make_folder(out)
+
+        summary = Summary(plan.run(subjects), plan.conditions, seed)
+        rows = [row for subject in subjects for row in summary.rows(subject, albedo)]
+        tones = [head.skin_tone for head in plan.studio.heads]
+        by_tone = subjects if (suite, albedo) == ("axes", "own") else []
+        settings = {
+            "albedo": albedo,
+            "size": plan.studio.size,
+            **plan.settings,
+            "backgrounds": None if backgrounds is None else os.fspath(backgrounds),
+            "crop": crop,
+            "value_range": value_range,
+            "bgr": bgr,
+            "fingerprints": {subject.name: subject.fingerprint for subject in subjects},
+        }
+        result = AuditResult(
+            version=VERSION,
+            suite=suite,
+            rows=rows,
+            tolerances=[one for subject in subjects for one in summary.tolerances(subject)],
+            confusions=[one for subject in subjects for one in summary.confusions(subject)],
+            skin_tones=[one for subject in by_tone for one in summary.skin_tones(subject, tones)],
+            baseline=earlier.compare(rows) if earlier else None,
+            photographs=plan.photographs,
+            provenance=provenance.record(settings, seed, plan.checksum),
+        )
+        if folder:
+            _save(folder, result, plan)
+    return result
+
+
+def _plan(
+    suite: str,
+    albedo: str,
+    folder: PathLike | None,
+    seed: int,
+    levels: list[int],
+    kinds: list[str],
+    axes: list[str],
+    faces: list[int],
+) -> Suite:
+    if suite != "axes":
+        if axes:
+            raise InputError(f"the suite {suite} has no axes to pick from; use the suite axes")
+        design = DESIGNS[suite]
+        return Levels(
+            design, levels=levels, kinds=kinds, faces=faces, albedo=albedo, folder=folder, seed=seed
+        )
+    if levels or kinds or len(faces) > 1:
+        raise InputError("the suite axes takes one number of faces, and no levels or background")
+    count = faces[0] if faces else USUAL_HEADS
+    return Matching(axes=axes, faces=count, albedo=albedo, folder=folder, seed=seed)
+
+
+def _named(models: Models) -> dict[str, ModelLike]:
+    """Each model under its name as typed. A representation goes by its class."""
+    if isinstance(models, Mapping) and models:
+        return dict(models)
+    named: dict[str, ModelLike] = {}
+    for number, model in enumerate(_as_list(models) or DEFAULT_MODELS, 1):
+        if isinstance(model, Representation):
+            name = type(model).__name__
+            named[f"{name} {number}" if name in named else name] = model
+        else:
+            named[os.fspath(model)] = model
+    return named
+
+
+def _as_list(one_or_many: object) -> list:
+    many = isinstance(one_or_many, Iterable) and not isinstance(one_or_many, str)
+    return list(one_or_many) if many else [one_or_many]  # type: ignore[call-overload]
+
+
+def _save(folder: Path, result: AuditResult, plan: Suite) -> None:
+    from steadface.report.audit.page import write_report
+
+    write_json(folder / "results.json", result)
+    write_csv(folder / "results.csv", map(asdict, result.rows))
+    examples = {condition: picture.pixels for condition, picture in plan.examples.items()}
+    write_report(folder / "report.html", result, examples, plan.studio.portraits)

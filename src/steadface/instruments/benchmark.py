@@ -1,0 +1,201 @@
+"""Pair verification on a data set of photographs."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from steadface.base import devices, provenance, runtime, storage
+from steadface.base.digests import digest
+from steadface.base.errors import InputError
+from steadface.base.formats import write_json
+from steadface.base.storage import PathLike
+from steadface.datasets.layouts import open_pairs
+from steadface.datasets.pairs import PairSet
+from steadface.instruments._blend import Blend, make_blend
+from steadface.instruments._mirror import mirror_pooled_vectors
+from steadface.instruments._photos import Photos, open_photos
+from steadface.protocols.benchmark import published
+from steadface.protocols.benchmark.results import Benchmark, BlendMember, RocPoints, Subset
+from steadface.readouts.kernels import Member
+from steadface.readouts.learning import plan_learning, score_learning
+from steadface.readouts.verification import SVM_READOUTS, Verdicts, check_readout, score_pairs
+from steadface.representations.signatures.book import Book
+from steadface.representations.signatures.model import TemplateModel
+from steadface.representations.signatures.recipe import make_recipe
+from steadface.representations.zoo import ModelLike
+from steadface.samples.crops import CropLike
+
+_ROC_FARS = [0.0, 0.001, 0.002, 0.005, *(percent / 100 for percent in range(1, 101))]
+
+
+def benchmark(
+    dataset: PathLike,
+    model: ModelLike | Sequence[ModelLike],
+    *,
+    readout: str | None = None,
+    crop: CropLike | Sequence[CropLike] | None = None,
+    family: Sequence[str] | None = None,
+    weight: Sequence[float] | None = None,
+    mirror: bool = False,
+    pairs: PathLike | None = None,
+    protocol: str | None = None,
+    learn: bool = False,
+    method: str | None = None,
+    components: int | None = None,
+    min_orbit: int | None = None,
+    response: str | None = None,
+    pooling: str | Sequence[str] | None = None,
+    out: PathLike | None = None,
+    align: str = "detect",
+    value_range: str | tuple[float, float] | None = None,
+    bgr: bool = False,
+    seed: int = 0,
+    jobs: int | None = None,
+    device: str | None = None,
+    progress: bool | None = None,
+) -> Benchmark:
+    """Measure how well a model tells whether two photographs show the same person.
+
+    Everything that is fitted for a test fold comes from the other folds.
+
+    Parameters
+    ----------
+    dataset : a folder, whose layout is recognised, or ``"lfw"`` for the fetched copy.
+    model : anything that :func:`steadface.load` takes, or several to blend.
+    readout : ``"paper"`` for Pinto & Cox's four comparison kernels and SVM, ``"svm"`` for the same
+        on standardised vectors, or a threshold on the ``"cosine"`` or on the model's ``"own"``
+        similarity. Books default to ``"own"``, all else to ``"svm"``.
+    crop : a crop as for :func:`steadface.load`, or several to blend. ``"paper"`` stands for the
+        three of Pinto & Cox's journal manuscript.
+    family : a label for each model. A family counts as one in the blend, whatever its size.
+    weight : one for each family, in their order of appearance; without families, for each model.
+    mirror : average each picture's vector with that of its mirror image.
+    pairs : a pair list to use in place of the data set's own.
+    protocol : one of the data set's, such as ``"view1"`` or ``"view2"`` for LFW.
+    learn : learn a template book on the model inside each fold, from the training people.
+    method, components, min_orbit, response, pooling : that book's options, as for
+        :class:`steadface.TemplateModel`.
+    out : a folder for ``results.json``, ``scores.csv``, ``roc.csv`` and ``roc.png``.
+    align : ``"detect"`` to find and align each face, or ``"none"``.
+    value_range, bgr : as for :func:`steadface.load`.
+    seed : draws the pairs and folds of a data set that has none of its own.
+    jobs, device, progress : as for :func:`steadface.settings`.
+    """
+    options: dict[str, Any] = {
+        "method": method,
+        "components": components,
+        "min_orbit": min_orbit,
+        "response": response,
+        "pooling": pooling,
+    }
+    book = _book_options(learn, options)
+    with runtime.settings(jobs=jobs, device=device, progress=progress):
+        devices.torch_device()  # Refuses a missing GPU before the long work.
+        pair_set = open_pairs(dataset, protocol, pairs, seed)
+        blend = make_blend(model, crop, family, weight, value_range=value_range, bgr=bgr)
+        all_books = all(isinstance(one, Book | TemplateModel) for one in blend.models)
+        readout = readout or ("own" if learn or all_books else "svm")
+        check_readout(readout, pair_set)
+        folder = None if out is None else storage.make_folder(out)
+        photos, verdicts = _score(pair_set, blend, mirror, readout, book, align, seed)
+    settings = {
+        "dataset": str(dataset),
+        "pairs": None if pairs is None else str(pairs),
+        "fingerprints": [one._fingerprint() for one in blend.models],
+        "learn": book,
+        "align": align,
+        "value_range": value_range,
+        "bgr": bgr,
+    }
+    labelled_pairs = pair_set.first, pair_set.second, pair_set.same, pair_set.fold
+    checksum = digest(photos.checksum, *labelled_pairs)
+    rules = published.lfw_rules(blend.models, learned=learn, detected=align == "detect")
+    (accuracy, sem), curve = verdicts.accuracy(), verdicts.roc()
+    result = Benchmark(
+        dataset=pair_set.name,
+        protocol=pair_set.protocol,
+        lfw_rules=rules if pair_set.protocol in ("view1", "view2") else None,
+        readout=readout,
+        learned=learn,
+        mirrored=mirror,
+        members=[BlendMember(name, box, share) for name, box, _, share in blend.members()],
+        accuracy=accuracy,
+        sem=sem,
+        auc=curve.area(),
+        tar_at_1pct_far=curve.true_accepts_at(0.01),
+        folds=len(pair_set.test_folds),
+        pairs=len(verdicts.same),
+        published=_published(pair_set, blend, readout, book),
+        without_view1=_without_view1(pair_set, verdicts),
+        images=len(photos),
+        no_face=photos.no_face,
+        skipped_pairs=pair_set.skipped,
+        per_fold=verdicts.per_fold(),
+        roc=RocPoints(list(_ROC_FARS), [curve.true_accepts_at(far) for far in _ROC_FARS]),
+        provenance=provenance.record(settings, seed, checksum),
+    )
+    if folder is not None:
+        _save(folder, result, pair_set, verdicts)
+    return result
+
+
+def _book_options(learn: bool, options: dict[str, Any]) -> dict[str, Any] | None:
+    given = {name: value for name, value in options.items() if value is not None}
+    if given and not learn:
+        raise InputError(f"--{next(iter(given)).replace('_', '-')} needs --learn")
+    make_recipe(*options.values())  # Refuses a bad choice before the long work.
+    return given if learn else None
+
+
+def _score(
+    pair_set: PairSet,
+    blend: Blend,
+    mirror: bool,
+    readout: str,
+    book: dict[str, Any] | None,
+    align: str,
+    seed: int,
+) -> tuple[Photos, Verdicts]:
+    plan = None if book is None else plan_learning(pair_set, seed)
+    photos = open_photos((plan or pair_set).paths, align=align, pick=pair_set.pick)
+    vectors_of = mirror_pooled_vectors if mirror else Photos.vectors
+
+    def members() -> Iterator[Member]:
+        parts = blend.members()
+        for number, (_, _, model, share) in enumerate(parts, 1):
+            title = f"Vectors {number} of {len(parts)}" if len(parts) > 1 else "Vectors"
+            scorer = model if book is None else TemplateModel(model, **book)
+            yield Member(vectors_of(photos, model, title), share, scorer)
+
+    if plan is None:
+        return photos, score_pairs(pair_set, members(), readout)
+    return photos, score_learning(pair_set, plan, members(), readout)
+
+
+def _published(
+    pair_set: PairSet, blend: Blend, readout: str, book: dict[str, Any] | None
+) -> published.Published | None:
+    task = f"{pair_set.name} {pair_set.protocol}".lower()
+    if not published.is_comparable(task, len(pair_set)):
+        return None
+    if readout in SVM_READOUTS:
+        if book is None:
+            return published.for_svm(task, blend.names, blend.models, blend.boxes)
+    elif len(blend.names) == 1 and not blend.boxes:
+        return published.for_cosine(task, blend.names[0], signatures=book is not None)
+    return None
+
+
+def _without_view1(pair_set: PairSet, verdicts: Verdicts) -> Subset | None:
+    if (fresh := verdicts.without_view1(pair_set)) is None:
+        return None
+    return Subset(len(fresh.same), *fresh.accuracy())
+
+
+def _save(folder: Path, result: Benchmark, pair_set: PairSet, verdicts: Verdicts) -> None:
+    from steadface.report import roc
+
+    roc.write_scores(folder / "scores.csv", pair_set, verdicts)
+    roc.write_curve(folder / "roc.csv", verdicts.roc())
+    roc.draw_curve(folder / "roc.png", verdicts.roc(), result)
+    write_json(folder / "results.json", result)

@@ -1,0 +1,182 @@
+"""Learn a template book from folders of people, videos, single pictures or rendered heads."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from steadface.base import provenance, runtime
+from steadface.base.errors import InputError, check_choice
+from steadface.base.storage import PathLike, make_folder
+from steadface.instruments._photos import Skipped
+from steadface.instruments._sources import Material
+from steadface.report.orbit_sheet import write_orbit_sheet
+from steadface.representations import zoo
+from steadface.representations.signatures.book import Book
+from steadface.representations.signatures.book_file import write_book
+from steadface.representations.signatures.default_book import HEADS
+from steadface.representations.signatures.fitting import fit_templates, group_rows
+from steadface.representations.signatures.orbits import TRANSFORMATIONS
+from steadface.representations.signatures.recipe import make_recipe
+from steadface.samples.align import Pick, parse_pick
+from steadface.samples.cache import stack_rows
+from steadface.samples.crops import CropLike
+from steadface.scores.calibration import Calibration, calibrate
+
+_HELD_OUT_SHARE = 5  # One group in so many.
+_MOST_HELD_OUT = 200
+_PICTURES_CALIBRATED = 10  # Of each group that is held out.
+
+
+class Learned(msgspec.Struct, frozen=True):
+    out: str
+    method: str
+    groups: int
+    images: int
+    held_out: int  # Groups that served only to calibrate.
+    too_small: int  # Groups that were left out, and are not counted above.
+    calibrated: bool
+    skipped: list[Skipped]
+
+
+def learn(
+    sources: PathLike | Iterable[PathLike],
+    out: PathLike,
+    *,
+    features: zoo.ModelLike = "multiscale",
+    method: str | None = None,
+    components: int | None = None,
+    min_orbit: int | None = None,
+    response: str | None = None,
+    pooling: str | Sequence[str] | None = None,
+    transform: str | Sequence[str] = (),
+    heads: int | None = None,
+    sheet: PathLike | None = None,
+    align: str = "detect",
+    face: Pick = "largest",
+    strict: bool = False,
+    crop: CropLike | None = None,
+    value_range: str | tuple[float, float] | None = None,
+    bgr: bool = False,
+    seed: int = 0,
+    jobs: int | None = None,
+    device: str | None = None,
+    progress: bool | None = None,
+) -> Learned:
+    """Learn what varies within one person's pictures, and write the ``.book`` file ``out``.
+
+    Given ten groups or more, a fifth of them are held out to calibrate the book's thresholds.
+
+    Parameters
+    ----------
+    sources : folders with a sub-folder for each person; videos, or folders of them, in which each
+        track of a face is a group; and ``"heads"``, for rendered heads.
+    features, crop, value_range, bgr : the feature model, as in :func:`steadface.load`.
+    method, components, min_orbit, response, pooling : as in :class:`steadface.TemplateModel`.
+    transform : any of ``"shift"``, ``"rotation"`` and ``"scale"``. Each picture then becomes a
+        group of its own transformed copies.
+    heads : how many heads to render. By default, as many as for the model ``signatures``.
+    sheet : a ``.png`` or ``.jpg`` file for a contact sheet of the groups.
+    align : ``"detect"``, or ``"none"`` to take pictures as they are. Videos are always aligned.
+    face : ``"largest"``, ``"central"`` or a number from 1 at the left.
+    strict : raise at the first unusable file, in place of skipping it.
+    seed : governs the heads, and which groups are held out.
+    jobs, device, progress : as in :func:`steadface.settings`.
+
+    Returns
+    -------
+    The counts of ``groups`` and ``images`` used, of groups ``held_out`` among them and of groups
+    ``too_small`` to use; ``out``, ``method``, ``calibrated`` and the files ``skipped``.
+    """
+    listed = [sources] if isinstance(sources, str | os.PathLike) else list(dict.fromkeys(sources))
+    transformations = _parse_transformations(transform)
+    rendered = all(map(_is_heads, listed))
+    recipe = make_recipe(method, components, min_orbit, response, pooling, rendered=rendered)
+    if heads is not None and not any(map(_is_heads, listed)):
+        raise InputError("--heads counts rendered heads, so it needs the source heads")
+    _check_output(out, (".book",))
+    if sheet is not None:
+        _check_output(sheet, (".png", ".jpg", ".jpeg"))
+    with runtime.settings(jobs=jobs, device=device, progress=progress):
+        model = zoo.load(features, crop, value_range=value_range, bgr=bgr)
+        material = Material(align, parse_pick(face), strict)
+        for source in listed:
+            if _is_heads(source):
+                material.add_heads(HEADS if heads is None else heads, seed)
+            else:
+                material.add_files(source, transformations)
+        if not material.orbits:
+            causes = "; ".join(f"{file.path}: {file.reason}" for file in material.skipped[:3])
+            raise InputError(causes or "no source was given")
+        if sheet is not None:
+            write_orbit_sheet(sheet, material.orbits)
+
+        sizes = np.array([orbit.size for orbit in material.orbits])
+        usable = sizes >= recipe.min_orbit
+        held_out = _hold_out(np.flatnonzero(usable), sizes, seed)
+        groups = np.repeat(np.arange(len(sizes)), sizes)
+        vectors = stack_rows(material.vectors(model), len(groups))
+        training = np.flatnonzero(~np.isin(groups, held_out))
+        grouping = group_rows(groups.tolist(), training, recipe.min_orbit)
+        book = Book(model, fit_templates(vectors, grouping, recipe))
+        book.calibration = _calibrate(book, vectors, groups, held_out)
+
+    counts = {"groups": int(usable.sum()), "images": int(sizes[usable].sum())}
+    # Only the last part of each path: a book may be shared, and its owner's folders are private.
+    origin = {"sources": [Path(source).name for source in listed], "transform": transformations}
+    settings = msgspec.structs.asdict(recipe) | origin | counts | {"align": align}
+    book.provenance = provenance.record(settings, seed, material.checksum)
+    write_book(out, book)
+    return Learned(
+        os.fspath(out),
+        recipe.method,
+        **counts,
+        held_out=len(held_out),
+        too_small=int((~usable).sum()),
+        calibrated=book.calibration is not None,
+        skipped=material.skipped,
+    )
+
+
+def _is_heads(source: PathLike) -> bool:
+    return isinstance(source, str) and source.lower() == "heads"
+
+
+def _parse_transformations(transform: str | Sequence[str]) -> list[str]:
+    text = transform if isinstance(transform, str) else ",".join(transform)
+    names = re.findall(r"[^,+\s]+", text.lower())
+    for name in names:
+        check_choice("transform", name, TRANSFORMATIONS)
+    return names
+
+
+def _check_output(path: PathLike, suffixes: Sequence[str]) -> None:
+    if Path(path).suffix.lower() not in suffixes or Path(path).is_dir():
+        raise InputError(f"{path}: expected a file whose name ends in {' or '.join(suffixes)}")
+    make_folder(Path(path).parent)
+
+
+def _hold_out(candidates: np.ndarray, sizes: np.ndarray, seed: int) -> np.ndarray:
+    """A fifth of the groups with several pictures, and a fifth of those with one."""
+    if len(candidates) < 2 * _HELD_OUT_SHARE:
+        return candidates[:0]
+    shuffled = np.random.default_rng(seed).permutation(candidates)
+    ordered = shuffled[np.argsort(sizes[shuffled] == 1, kind="stable")]
+    step = max(_HELD_OUT_SHARE, len(ordered) // _MOST_HELD_OUT)
+    return ordered[step - 1 :: step]
+
+
+def _calibrate(
+    book: Book, vectors: np.ndarray, groups: np.ndarray, held_out: np.ndarray
+) -> Calibration | None:
+    if not len(held_out):
+        return None
+    albums = [np.flatnonzero(groups == group) for group in held_out]
+    rows = np.concatenate([album[:: -(-len(album) // _PICTURES_CALIBRATED)] for album in albums])
+    signatures = book._from_vectors(vectors[rows])
+    with runtime.single_threaded_blas():
+        scores = book.similarity(signatures, signatures)
+    return calibrate(scores, groups[rows].tolist(), f"{len(held_out)} held-out groups")

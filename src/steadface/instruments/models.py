@@ -1,0 +1,26 @@
+"""The list of named models."""
+
+import msgspec
+
+from steadface.representations import zoo
+
+
+class NamedModel(msgspec.Struct, frozen=True):
+    name: str
+    size: tuple[int, int] | None  # Width and height of the input; None for the whole canvas.
+    aligned: bool  # Whether it expects an aligned face.
+    about: str
+
+
+class ModelList(msgspec.Struct, frozen=True):
+    models: list[NamedModel]
+
+
+def models() -> ModelList:
+    """List the names that :func:`steadface.load` and every command accept."""
+    entries = []
+    for name, about in zoo.summaries().items():
+        # Loading the default book would build it, and it takes the same input as its features.
+        model = zoo.load("multiscale" if name == "signatures" else name)
+        entries.append(NamedModel(name, model.size, model.aligned, about))
+    return ModelList(entries)

@@ -1,0 +1,183 @@
+"""``screen``: search many HT models for the best."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from steadface.base import devices, provenance, runtime
+from steadface.base import progress as shown
+from steadface.base.errors import InputError, check_choice, import_extra
+from steadface.base.formats import write_csv, write_json
+from steadface.base.provenance import Provenance
+from steadface.base.storage import PathLike
+from steadface.datasets.layouts import open_pairs
+from steadface.instruments._photos import open_photos
+from steadface.protocols.screening import results
+from steadface.protocols.screening.exam import FULL, Exam
+from steadface.protocols.screening.local import local_executor
+from steadface.protocols.screening.pairs import development_split, pair_exam
+from steadface.protocols.screening.results import ScreenResult, Winner
+from steadface.protocols.screening.space import Space, paper_space, read_space
+from steadface.protocols.screening.store import open_store
+from steadface.protocols.screening.strategies import STRATEGIES
+from steadface.protocols.screening.study import Study
+from steadface.protocols.screening.trials import Executor, Trial
+from steadface.readouts.ridge import READOUT_VERSION
+from steadface.representations.cortex.ht.spec import output_shape, write_spec
+from steadface.samples import crops
+from steadface.samples.crops import Box, CropLike
+from steadface.samples.images import to_grey
+
+MAX_CANDIDATES = 100_000
+
+
+def screen(
+    dataset: PathLike,
+    *,
+    layers: int,
+    candidates: int,
+    out: PathLike,
+    strategy: str = "halving",
+    space: PathLike | None = None,
+    crop: CropLike | None = None,
+    align: str = "detect",
+    seed: int = 0,
+    scheduler: str | None = None,
+    jobs: int | None = None,
+    device: str | None = None,
+    progress: bool | None = None,
+) -> ScreenResult:
+    """Score many HT models, as Pinto & Cox did, and keep the best five as spec files.
+
+    Each score is stored in ``out`` as it arrives. The same call resumes, and one with more
+    ``candidates`` ends as a fresh run of that size would.
+
+    Parameters
+    ----------
+    dataset : a folder of people, LFW (of which only View 1 is used), or ``"heads"`` for rendered
+        heads that vary in pose, place, size and background.
+    layers : 2 or 3.
+    candidates : how many models to try.
+    out : the folder for the winners, ``report.html``, ``results.json`` and ``scores.csv``.
+    strategy : ``"halving"`` scores all on a few pictures and the best on more, ``"random"`` scores
+        all in full, and ``"tpe"`` lets the scores so far guide the next candidates.
+    space : a JSON file that narrows or widens the paper's search space.
+    crop : the box that the models see, the whole picture by default.
+    align : ``"detect"`` or ``"none"``, for photographs.
+    seed : draws the candidates, and any pairs or heads.
+    scheduler : the address of a Dask scheduler, whose workers then do the scoring.
+    jobs, device, progress : see :func:`steadface.settings`.
+    """
+    check_choice("strategy", strategy, STRATEGIES)
+    check_choice("align", align, ("detect", "none"))
+    if not 1 <= candidates <= MAX_CANDIDATES:
+        raise InputError(f"candidates must be 1 to {MAX_CANDIDATES:,}, not {candidates}")
+    if not 0 <= seed < 1 << 63:
+        raise InputError(f"seed must be 0 to 2^63 - 1, not {seed}")
+    if scheduler is not None and not scheduler.strip():
+        raise InputError("scheduler: the address is empty")
+    searched = paper_space(layers) if space is None else read_space(space, layers)
+    box = crops.parse_crop("whole" if crop is None else crop)
+    settings = {
+        "layers": layers,
+        "strategy": strategy,
+        "space": searched.layout(),
+        "crop": list(box),
+        "align": align,
+        "readout": READOUT_VERSION,
+    }
+    with runtime.settings(jobs=jobs, device=device, progress=progress), open_store(out) as store:
+        if scheduler is None:
+            devices.torch_device()  # Refuses a missing GPU before the pictures are read.
+        else:
+            import_extra("distributed", "cluster", "a scheduler")
+        store.bind(settings | {"seed": seed})
+        exam = _exam(dataset, searched.input_size, box, align, seed)
+        store.bind({"dataset": exam.checksum})
+        with _executor(exam, scheduler, store.folder) as execute:
+            study = Study(store, execute)
+            STRATEGIES[strategy](searched, seed, candidates, study.examine)
+        settings = {"dataset": exam.name, "candidates": candidates} | settings
+        made = provenance.record(settings, seed, exam.checksum)
+        return _publish(store.folder, study, exam, searched, made)
+
+
+def _exam(dataset: PathLike, side: int, box: Box, align: str, seed: int) -> Exam:
+    def prepare(pixels: np.ndarray) -> np.ndarray:
+        return crops.cut_to_square(to_grey(pixels), box, side)
+
+    if str(dataset).lower() == "heads" and not Path(dataset).is_dir():
+        from steadface.protocols.screening.heads import heads_exam
+
+        return heads_exam(prepare, seed)
+    pairs = development_split(open_pairs(dataset, seed=seed, development=True), seed)
+    photos = open_photos(pairs.paths, align=align, pick=pairs.pick)
+    if photos.no_face:
+        shown.note(f"No face was found in {photos.no_face} pictures, which are used whole")
+    squares = runtime.parallel_map(lambda photo: prepare(photos.canvas(photo)), photos.items)
+    return pair_exam(np.stack(list(shown.track(squares, "Resizing", len(photos)))), pairs, seed)
+
+
+def _executor(exam: Exam, scheduler: str | None, folder: Path) -> AbstractContextManager[Executor]:
+    if scheduler is None:
+        return local_executor(exam)
+    from steadface.protocols.screening.cluster import cluster_executor
+
+    return cluster_executor(exam, scheduler, folder)
+
+
+def _publish(
+    folder: Path, study: Study, exam: Exam, space: Space, made: Provenance
+) -> ScreenResult:
+    from steadface.report.screening import write_report
+
+    ranking = study.ranking()
+    result = ScreenResult(
+        dataset=exam.name,
+        protocol=exam.protocol,
+        chance=exam.chance,
+        finished=len(ranking),
+        failed=sum(trial.score is None for trial in ranking),
+        reused=study.reused,
+        seconds=sum(trial.seconds for trial in study.trials),
+        best=_write_winners(folder, ranking, exam, made),
+        rungs=results.rung_summaries(exam, study.trials),
+        ranking=results.standings(ranking, study.trials),
+        provenance=made,
+    )
+    write_json(folder / "space.json", space.layout())
+    write_json(folder / "results.json", result)
+    write_csv(folder / "scores.csv", results.table(result, ranking))
+    write_report(folder / "report.html", result, study.trials, results.effects(space, study.trials))
+    return result
+
+
+def _write_winners(
+    folder: Path, ranking: Sequence[Trial], exam: Exam, made: Provenance
+) -> list[Winner]:
+    winners = []
+    for place, trial in enumerate(ranking[: results.WINNERS], start=1):
+        if trial.score is None or trial.rung != FULL:
+            break
+        (number, spec), path = trial.candidate, folder / f"best-{place}.json"
+        labelled = msgspec.structs.replace(
+            spec,
+            name=f"candidate {number}",
+            about=f"Number {place} of {len(ranking):,} screened on {exam.name}",
+            provenance={"candidate": number, "score": trial.score, "protocol": exam.protocol}
+            | msgspec.to_builtins(made),
+        )
+        write_spec(path, labelled)
+        winners.append(Winner(str(path), trial.score, number, int(np.prod(output_shape(spec)))))
+    if not winners:
+        failed = next(trial for trial in ranking if trial.error)
+        raise InputError(
+            f"{folder}: no candidate has a full score; "
+            f"candidate {failed.candidate.number} failed with: {failed.error}"
+        )
+    for place in range(len(winners) + 1, results.WINNERS + 1):  # Left by a larger run.
+        (folder / f"best-{place}.json").unlink(missing_ok=True)
+    return winners

@@ -1,0 +1,1 @@
+"""The designs of experiments, and what each reports."""

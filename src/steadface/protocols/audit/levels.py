@@ -1,0 +1,113 @@
+"""Pinto & Cox's experiment: SVMs name eight heads while pose, place and size vary at once."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+
+from steadface.base.errors import check_choice
+from steadface.base.runtime import parallel_map
+from steadface.base.storage import PathLike
+from steadface.protocols.audit.classify import Splits, name_by_brightness, name_by_svm
+from steadface.protocols.audit.results import COMPOSITE, SPLITS, Condition
+from steadface.protocols.audit.studio import Picture, Pictures, Studio
+from steadface.protocols.audit.subjects import CONTROL, Advance, Tested
+from steadface.protocols.audit.suite import Suite
+from steadface.stimuli.backgrounds import KINDS
+from steadface.stimuli.variation import LEVELS, draw_view
+
+HEADS = 8
+SIZE = 200
+_VIEWS, _HEAD_ORDERS = range(2)  # Random streams.
+
+
+@dataclass(frozen=True)
+class Design:
+    """The conditions, and how many pictures of each head a split trains and tests on."""
+
+    levels: Sequence[int]
+    backgrounds: Sequence[str]
+    faces: Sequence[int]
+    train: int
+    test: int
+
+
+DESIGNS = {
+    "quick": Design((0, 2, 4, 6), ("natural",), (8,), train=50, test=10),
+    "paper": Design(LEVELS, KINDS, (2, 4, 6, 8), train=250, test=50),
+}
+
+
+class Levels(Suite):
+    """A ``design``, or the part of it that ``levels``, ``kinds`` and ``faces`` pick."""
+
+    def __init__(
+        self,
+        design: Design,
+        *,
+        levels: Sequence[int] = (),
+        kinds: Sequence[str] = (),
+        faces: Sequence[int] = (),
+        albedo: str = "equal",
+        folder: PathLike | None = None,
+        seed: int = 0,
+    ) -> None:
+        levels = _in_order("level", levels or design.levels, LEVELS)
+        kinds = _in_order("background", kinds or design.backgrounds, KINDS)
+        faces = _in_order("faces", faces or design.faces, range(2, HEADS + 1))
+        conditions = [
+            Condition(COMPOSITE, level, "level", kind, count)
+            for kind in kinds
+            for count in faces
+            for level in levels
+        ]
+        settings = {"train": design.train, "test": design.test, "splits": SPLITS}
+        super().__init__(conditions, Studio(HEADS, albedo, SIZE), settings, folder, seed)
+        self._pictures_a_head = design.train + design.test
+        self.pictures_a_condition = HEADS * self._pictures_a_head
+        # Vectors cost more than SVMs, so the cache gets the design's other head counts too.
+        self._head_counts = sorted({*faces, *design.faces})
+
+    def example(self, condition: Condition) -> Picture:
+        level = int(condition.level)
+        return self._draw(level, level * self._pictures_a_head, [condition.background])[0]
+
+    def pictures(self, level: int, kinds: Sequence[str]) -> dict[str, Pictures]:
+        """A level's pictures, head by head. Each view is rendered once for all the backgrounds."""
+        numbers = range(self.pictures_a_condition)
+        drawn = parallel_map(lambda number: self._draw(level, number, kinds), numbers)
+        return dict(zip(kinds, map(Pictures, zip(*drawn, strict=True)), strict=True))
+
+    def splits(self, level: int) -> Splits:
+        rng = np.random.default_rng([_HEAD_ORDERS, level, self.seed])
+        return Splits(HEADS, rng=rng, **self.settings)
+
+    def _draw(self, level: int, number: int, kinds: Sequence[str]) -> list[Picture]:
+        view = draw_view(level, np.random.default_rng([_VIEWS, level, number, self.seed]))
+        rendering = self.studio.render(number // self._pictures_a_head, view)
+        index = level * self.pictures_a_condition + number
+        scenes = (self.backgrounds[kind].draw(index, SIZE) for kind in kinds)
+        return [Picture.of(rendering, rendering.over(scene, grey=True)) for scene in scenes]
+
+    def _stages(self) -> Iterable[list[Condition]]:
+        for level in dict.fromkeys(condition.level for condition in self.conditions):
+            yield [condition for condition in self.conditions if condition.level == level]
+
+    def _run_stage(self, missing: list[tuple[Tested, Condition]], advance: Advance) -> None:
+        tasks = dict.fromkeys((tested, replace(one, faces=HEADS)) for tested, one in missing)
+        level = int(missing[0][1].level)
+        pictures = self.pictures(level, list(dict.fromkeys(one.background for _, one in tasks)))
+        splits = self.splits(level)
+        for tested, condition in tasks:
+            name = name_by_brightness if tested is CONTROL else name_by_svm
+            shown = pictures[condition.background]
+            named = name(tested.encode(shown, advance), splits, self._head_counts)
+            for count, answers in named.items():
+                self._keep(tested, replace(condition, faces=count), answers)
+
+
+def _in_order(name: str, asked: Sequence, choices: Sequence) -> list:
+    for value in asked:
+        check_choice(name, value, choices)
+    return [choice for choice in choices if choice in asked]

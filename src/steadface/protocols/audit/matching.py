@@ -1,0 +1,93 @@
+"""The ``axes`` suite: enrol one frontal picture of each head, then match changed pictures."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
+
+import numpy as np
+
+from steadface.base.errors import InputError, check_choice
+from steadface.base.runtime import parallel_map
+from steadface.base.storage import PathLike
+from steadface.protocols.audit.axes import AXES, BACKDROP, SIZE, Probe
+from steadface.protocols.audit.results import Condition
+from steadface.protocols.audit.studio import Picture, Pictures, Studio
+from steadface.protocols.audit.subjects import Advance, Encoded, Tested
+from steadface.protocols.audit.suite import MISSED, Suite
+
+USUAL_HEADS = 50
+MOST_HEADS = 500
+
+
+class Matching(Suite):
+    """Every axis, or those in ``axes``, with one probe of each head at each step."""
+
+    def __init__(
+        self,
+        *,
+        axes: Sequence[str] = (),
+        faces: int = USUAL_HEADS,
+        albedo: str = "own",
+        folder: PathLike | None = None,
+        seed: int = 0,
+    ) -> None:
+        for name in axes:
+            check_choice("axis", name, AXES)
+        if not 2 <= faces <= MOST_HEADS:
+            raise InputError(f"faces must be from 2 to {MOST_HEADS}, not {faces}")
+        conditions = [
+            Condition(name, step, axis.unit, "natural" if name == "background" else "none", faces)
+            for name, axis in AXES.items()
+            if name in (axes or AXES)
+            for step in axis.steps
+        ]
+        super().__init__(conditions, Studio(faces, albedo, SIZE), {}, folder, seed)
+        self.pictures_a_condition = faces
+        self._galleries: dict[Tested, Encoded] = {}
+
+    def example(self, condition: Condition) -> Picture:
+        return self._draw(condition, list(AXES).index(condition.axis) % condition.faces)
+
+    def pictures(self, condition: Condition) -> Pictures:
+        """One picture of each head."""
+        return Pictures(parallel_map(partial(self._draw, condition), range(condition.faces)))
+
+    def _draw(self, condition: Condition, head: int) -> Picture:
+        axis = AXES[condition.axis]
+        rng = np.random.default_rng([*condition.axis.encode(), head, self.seed])
+        probe = Probe(head, condition.level, rng)
+        rendering = self.studio.render(head, axis.view_of(probe))
+        scene = np.full((SIZE, SIZE, 3), BACKDROP, np.uint8)
+        if condition.background == "natural":
+            index = axis.steps.index(condition.level) * condition.faces + head
+            photograph = self.backgrounds["natural"].draw(index, SIZE).astype(np.float32)
+            scene = np.rint(scene + (photograph - scene) * condition.level / 100).astype(np.uint8)
+        return Picture.of(rendering, axis.spoil(rendering.over(scene), rendering, probe))
+
+    @cached_property
+    def _enrolled(self) -> Pictures:
+        return self.pictures(self.conditions[0])  # Every axis starts from the same pictures.
+
+    def _stages(self) -> Iterable[list[Condition]]:
+        return ([condition] for condition in self.conditions)
+
+    def _run_stage(self, missing: list[tuple[Tested, Condition]], advance: Advance) -> None:
+        condition = missing[0][1]
+        unchanged = condition.level == AXES[condition.axis].steps[0]
+        pictures = None if unchanged else self.pictures(condition)
+        for tested, _ in missing:
+            if tested not in self._galleries:
+                self._galleries[tested] = tested.encode(self._enrolled, lambda count: None)
+            gallery = self._galleries[tested]
+            probes = tested.encode(pictures, lambda count: None) if pictures else gallery
+            self._keep(tested, condition, match(tested, probes, gallery, condition.faces))
+            advance(condition.faces)
+
+
+def match(tested: Tested, probes: Encoded, gallery: Encoded, heads: int) -> np.ndarray:
+    """Name each probe by the most similar enrolled head. It is missed if either face was."""
+    answers = np.full(heads, MISSED)
+    if len(probes.found) and len(gallery.found):
+        nearest = tested.similarity(probes.vectors, gallery.vectors).argmax(axis=1)
+        answers[probes.found] = gallery.found[nearest]
+        answers[np.setdiff1d(probes.found, gallery.found)] = MISSED
+    return answers.reshape(1, heads, 1)

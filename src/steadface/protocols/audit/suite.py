@@ -1,0 +1,121 @@
+"""What the suites share: conditions, and the answers to them, which the cache keeps."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from steadface.base import progress
+from steadface.base.digests import digest
+from steadface.base.runtime import parallel_map
+from steadface.base.storage import PathLike
+from steadface.protocols.audit.results import Condition
+from steadface.protocols.audit.studio import Picture, Pictures, Studio
+from steadface.protocols.audit.subjects import CONTROL, Advance, Subject, Tested
+from steadface.samples.cache import Cache
+from steadface.stimuli.backgrounds import Backgrounds
+
+# Part of every cache key. Raise it whenever a change in this package would change an answer.
+PROTOCOL_VERSION = 1
+
+# An answer is a head's number, or one of these.
+MISSED = -1
+NOT_ASKED = -2
+
+# The head that was named, by (split, head shown, test picture).
+Answers = dict[tuple[Tested, Condition], np.ndarray]
+
+
+class Suite:
+    """A list of conditions. Each one's pictures depend on it and on the seed alone.
+
+    A subclass supplies ``example``, ``_stages`` and ``_run_stage``.
+    """
+
+    pictures_a_condition: int
+
+    def __init__(
+        self,
+        conditions: list[Condition],
+        studio: Studio,
+        settings: dict[str, Any],
+        folder: PathLike | None,
+        seed: int,
+    ) -> None:
+        self.conditions, self.studio, self.settings, self.seed = conditions, studio, settings, seed
+        kinds = dict.fromkeys(condition.background for condition in conditions)
+        self.backgrounds = {kind: Backgrounds(kind, folder, seed) for kind in kinds}
+        self._cache = Cache()
+        self._answers: Answers = {}
+
+    @property
+    def photographs(self) -> int:
+        return max(source.photographs for source in self.backgrounds.values())
+
+    @cached_property
+    def examples(self) -> dict[Condition, Picture]:
+        """One of each condition's pictures."""
+        return dict(zip(self.conditions, parallel_map(self.example, self.conditions), strict=True))
+
+    @property
+    def checksum(self) -> str:
+        return digest([self._key(condition) for condition in self.conditions])
+
+    def run(self, subjects: Sequence[Subject]) -> Answers:
+        """Every subject's answers, and the control's, from the cache where it holds them."""
+        first = Pictures([self.examples[self.conditions[0]]])
+        for subject in subjects:
+            subject.check(first, self.pictures_a_condition)
+        stages = [self._missing(stage, [CONTROL, *subjects]) for stage in self._stages()]
+        tasks = {
+            (tested, condition.axis, condition.level, condition.background)
+            for stage in stages
+            for tested, condition in stage
+        }
+        with progress.bar("Auditing", len(tasks) * self.pictures_a_condition) as advance:
+            for stage in filter(None, stages):
+                self._run_stage(stage, advance)
+        return self._answers
+
+    def example(self, condition: Condition) -> Picture:
+        raise NotImplementedError
+
+    def _stages(self) -> Iterable[list[Condition]]:
+        """The conditions, in groups that share their renderings."""
+        raise NotImplementedError
+
+    def _run_stage(self, missing: list[tuple[Tested, Condition]], advance: Advance) -> None:
+        raise NotImplementedError
+
+    def _missing(
+        self, conditions: list[Condition], everyone: list[Tested]
+    ) -> list[tuple[Tested, Condition]]:
+        """Take what the cache holds, and list the rest."""
+        missing = []
+        for condition in conditions:
+            for tested in everyone:
+                key = self._answers_key(tested, condition)
+                answers = self._cache.get_array(key) if key else None
+                if answers is None:
+                    missing.append((tested, condition))
+                else:
+                    self._answers[tested, condition] = answers
+        return missing
+
+    def _keep(self, tested: Tested, condition: Condition, answers: np.ndarray) -> None:
+        self._answers[tested, condition] = answers
+        if key := self._answers_key(tested, condition):
+            self._cache.put_array(key, answers.astype(np.int16))
+
+    def _answers_key(self, tested: Tested, condition: Condition) -> str | None:
+        return tested.fingerprint and digest("audit", tested.fingerprint, self._key(condition))
+
+    def _key(self, condition: Condition) -> str:
+        """Holds rendered pixels, so that no change to the renderer is answered from the cache."""
+        return digest(
+            [PROTOCOL_VERSION, self.seed, self.settings, condition],
+            self.studio.checksum,
+            self.backgrounds[condition.background].checksum,
+            (self.examples.get(condition) or self.example(condition)).pixels,
+        )

@@ -1,0 +1,1 @@
+"""What a pair benchmark reports, and what that compares with."""

@@ -1,0 +1,183 @@
+"""The search space: the values that each parameter of an HT model may take.
+
+A space file is laid out like a spec, with a list wherever there is a choice. What it leaves out
+keeps Pinto & Cox's values.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from steadface.base.digests import digest
+from steadface.base.errors import InputError, check_choice
+from steadface.base.formats import check_version
+from steadface.base.storage import PathLike
+from steadface.representations.cortex.ht.spec import Spec, output_shape, read_fields
+
+VERSION = 1
+MAX_CHOICES = 100
+MAX_DRAWS = 1000
+
+Value = int | float | None
+Choices = dict[str, tuple[Value, ...]]  # By names such as "layer1.pool.size".
+
+_SIDES = (3, 5, 7, 9)
+_GAINS = (0.1, 1, 10)
+_NORM: Choices = {"size": _SIDES, "delta": (0, 1), "rho": _GAINS, "tau": _GAINS}
+_LABELS = ("version", "name", "about", "provenance")
+
+
+@dataclass(frozen=True)
+class Space:
+    """Each parameter is drawn on its own. A filter seed with no choices is any number."""
+
+    layers: int
+    choices: Choices
+
+    @property
+    def input_size(self) -> int:
+        return int(self.choices["input_size"][0] or 0)
+
+    @property
+    def open_choices(self) -> Choices:
+        """The parameters that have more than one value."""
+        return {name: values for name, values in self.choices.items() if len(values) > 1}
+
+    def draw(self, seed: int, number: int) -> Spec:
+        """Candidate ``number``, drawn uniformly. It depends on nothing but the two arguments."""
+        for attempt in range(MAX_DRAWS):
+            try:
+                return self.build(partial(_random_choice, (seed, number, attempt)), seed, number)
+            except InputError as error:
+                cause = error
+        raise InputError(f"none of {MAX_DRAWS:,} draws from the space is a model: {cause}")
+
+    def build(
+        self, choose: Callable[[str, Sequence[Value]], Value], seed: int, number: int
+    ) -> Spec:
+        """The spec with the values that ``choose`` picks. InputError if its map vanishes."""
+        values = {
+            name: choose(name, values) if values else random_number(seed, number, name)
+            for name, values in self.choices.items()
+        }
+        spec = msgspec.convert(_nest(values, self.layers), Spec)
+        output_shape(spec)
+        return spec
+
+    def layout(self) -> dict[str, Any]:
+        """The content of a space file that gives this space."""
+        listed = {name: values for name, values in self.choices.items() if values}
+        return {"version": VERSION} | _nest(listed, self.layers)
+
+
+def paper_space(layers: int) -> Space:
+    """The space of Pinto & Cox's HT-L2 or HT-L3 models."""
+    check_choice("layers", layers, (2, 3))
+    choices: Choices = {"input_size": (100 if layers == 2 else 200,)}
+    choices |= _prefixed("input_norm", _NORM)
+    for layer in range(1, layers + 1):
+        stages: Choices = {
+            "filter.n_filters": (16, 32, 64, 128, 256)[: layer + 2],
+            "filter.size": _SIDES,
+            "filter.seed": (),
+            "activate.min": (None, 0),
+            "activate.max": (1, None),
+            "pool.size": _SIDES,
+            "pool.p": (1, 2, 10),
+            "pool.stride": (2,),
+        }
+        choices |= _prefixed(f"layer{layer}", stages | _prefixed("norm", _NORM))
+    return Space(layers, choices)
+
+
+def read_space(path: PathLike, layers: int) -> Space:
+    """The paper's space, with the changes that a file asks for."""
+    paper, content = paper_space(layers), read_fields(path)
+    try:
+        changes = {
+            name: _checked(paper, name, values) for name, values in _entries(content, layers)
+        }
+        space = Space(layers, paper.choices | changes)
+        if len(space.choices["input_size"]) > 1:
+            raise InputError("input_size takes one value, since all candidates see the same pixels")
+        space.draw(0, 0)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return space
+
+
+def parameters(spec: Spec) -> dict[str, Value]:
+    """A spec's values, by the names that a space gives them."""
+    return dict(_entries(msgspec.to_builtins(spec), len(spec.layers)))
+
+
+def random_number(*key: int | str) -> int:
+    """32 bits from a hash, which, unlike a generator's stream, no NumPy release can change."""
+    return int(digest(*key)[:8], 16)
+
+
+def _random_choice(key: tuple[int, ...], name: str, values: Sequence[Value]) -> Value:
+    return values[random_number(*key, name) % len(values)]
+
+
+def _entries(content: Any, layers: int) -> Iterator[tuple[str, Any]]:
+    """Names and values, with those for one layer after those for every layer."""
+    if not isinstance(content, dict):
+        raise InputError("expected a JSON object, laid out like a spec")
+    check_version("space", content, VERSION)
+    fields = {key: value for key, value in content.items() if key not in _LABELS}
+    common, each = fields.pop("every_layer", {}), fields.pop("layers", [{}] * layers)
+    if not isinstance(each, list | tuple) or len(each) != layers:
+        raise InputError(f'"layers" must be a list of {layers}, one for each layer; {{}} keeps one')
+    for key, value in fields.items():
+        yield from _flatten(key, value)
+    for number, layer in enumerate(each, start=1):
+        yield from _flatten(f"layer{number}", common)
+        yield from _flatten(f"layer{number}", layer)
+
+
+def _flatten(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict) and name.count(".") < 2:
+        for key, inner in value.items():
+            yield from _flatten(f"{name}.{key}", inner)
+    else:
+        yield name, value
+
+
+def _nest(values: dict[str, Any], layers: int) -> dict[str, Any]:
+    tree: dict[str, Any] = {}
+    for name, value in values.items():
+        *branches, leaf = name.split(".")
+        node = tree
+        for branch in branches:
+            node = node.setdefault(branch, {})
+        node[leaf] = value
+    tree["layers"] = [tree.pop(f"layer{number}") for number in range(1, layers + 1)]
+    return tree
+
+
+def _checked(paper: Space, name: str, given: Any) -> tuple[Value, ...]:
+    """The choices for one parameter. A spec's own rules say which values are legal."""
+    if name not in paper.choices:
+        raise InputError(f"{name} is not a parameter; a space is laid out like a spec")
+    values = given if isinstance(given, list) else [given]
+    if not 1 <= len(values) <= MAX_CHOICES:
+        raise InputError(f"{name} needs 1 to {MAX_CHOICES} values, not {len(values)}")
+    legal, checked = parameters(paper.draw(0, 0)), []
+    for value in values:
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
+        try:
+            spec = msgspec.convert(_nest(legal | {name: value}, paper.layers), Spec, strict=False)
+        except msgspec.ValidationError as error:
+            cause = str(error).partition(" - at ")[0]
+            raise InputError(f"{name} cannot be {value!r:.40}: {cause}") from None
+        checked.append(parameters(spec)[name])
+    return tuple(dict.fromkeys(checked))
+
+
+def _prefixed(prefix: str, choices: Choices) -> Choices:
+    return {f"{prefix}.{name}": values for name, values in choices.items()}

@@ -1,0 +1,33 @@
+"""The unit of work: one candidate on one rung of the exam."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from steadface.representations.cortex.ht.spec import Spec
+
+
+class Candidate(NamedTuple):
+    number: int
+    spec: Spec
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What came of it: a score, or else an error."""
+
+    candidate: Candidate
+    rung: int
+    seconds: float  # Of one core, or of the GPU.
+    score: float | None = None
+    error: str | None = None
+    accident: bool = False  # The machine may be to blame for the error, so a later run tries again.
+
+
+# Starts candidates on a rung in the order given, and yields their trials as they arrive.
+Executor = Callable[[Sequence[Candidate], int], Iterator[list[Trial]]]
+
+
+def merit(trial: Trial) -> tuple[bool, int, float, int]:
+    """The key that sorts trials best first. Of equal scores, the earlier candidate's leads."""
+    return trial.score is None, -trial.rung, -(trial.score or 0), trial.candidate.number

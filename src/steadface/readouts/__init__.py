@@ -1,0 +1,1 @@
+"""From vectors to scores: a similarity, an SVM or a ridge regression."""

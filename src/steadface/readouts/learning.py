@@ -1,0 +1,100 @@
+"""Pair verification with a template book that is learned afresh for each test fold.
+
+A book tells its own people apart far better than strangers, so a threshold set on them would be
+misplaced. Each fold therefore keeps some training pairs aside: the book never sees their people,
+and the read-out is fitted on them alone.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+
+from steadface.base import progress
+from steadface.datasets.pairs import PairSet
+from steadface.readouts.cross_svm import svm_scores
+from steadface.readouts.kernels import Member
+from steadface.readouts.verification import (
+    SVM_READOUTS,
+    Verdicts,
+    blend,
+    gather_verdicts,
+    pair_rows,
+    similarities,
+)
+from steadface.representations.signatures.folds import signatures_by_fold
+from steadface.representations.signatures.model import TemplateModel
+from steadface.scores import rates as metrics
+
+_MOST_ASIDE_OF_A_KIND = 300
+
+
+@dataclass(frozen=True)
+class LearningPlan:
+    paths: list[Path]  # The PairSet's pictures, then the others that some book learns from.
+    people: list[str | None]  # Whom each shows; None where no book needs to know.
+    book_rows: list[np.ndarray]  # For each test fold, the pictures that its book learns from.
+    aside: np.ndarray  # (test folds, pairs): true where a fold fits its read-out.
+
+
+def plan_learning(pair_set: PairSet, seed: int) -> LearningPlan:
+    rows = {path: row for row, path in enumerate(pair_set.paths)}
+    people: dict[int, str] = {}
+    aside = np.array([_pairs_aside(pair_set, fold, seed) for fold in pair_set.test_folds])
+    book_rows = []
+    for fold, mask in zip(pair_set.test_folds, aside, strict=True):
+        unseen = {pair_set.paths[row] for row in pair_rows(pair_set)[mask].flat}
+        pictures = {
+            rows.setdefault(path, len(rows)): person
+            for person, album in pair_set.training_people(fold).items()
+            if unseen.isdisjoint(album)
+            for path in album
+        }
+        book_rows.append(np.array(list(pictures), np.intp))
+        people |= pictures
+    return LearningPlan(list(rows), [people.get(row) for row in rows.values()], book_rows, aside)
+
+
+def score_learning(
+    pair_set: PairSet, plan: LearningPlan, members: Iterable[Member], readout: str
+) -> Verdicts:
+    """Each member holds a TemplateModel, and its features' vectors for ``plan.paths``."""
+    pairs, same = pair_rows(pair_set), pair_set.same
+
+    def by_fold(member: Member) -> Iterator[Member]:
+        model, wanted = cast(TemplateModel, member.model), np.arange(len(pair_set.paths))
+        learned = signatures_by_fold(model, member.vectors, plan.people, plan.book_rows, wanted)
+        for signatures in progress.track(learned, "Learning", len(plan.aside)):
+            yield member._replace(vectors=signatures)
+
+    if readout in SVM_READOUTS:
+        blends = zip(*(list(by_fold(member)) for member in members), strict=True)
+        fitted = [
+            svm_scores(blended, pairs, same, mask[None], centred=readout == "svm")
+            for blended, mask in zip(blends, plan.aside, strict=True)
+        ]
+        return gather_verdicts(pair_set, np.vstack(fitted), np.zeros(len(fitted)))
+    scores = blend(
+        (np.array([similarities(one, pairs, readout) for one in by_fold(member)]), member.weight)
+        for member in members
+    )
+    thresholds = [
+        metrics.smooth_threshold(row[mask], same[mask])
+        for row, mask in zip(scores, plan.aside, strict=True)
+    ]
+    return gather_verdicts(pair_set, scores, np.array(thresholds))
+
+
+def _pairs_aside(pair_set: PairSet, test_fold: int, seed: int) -> np.ndarray:
+    """The next fold; or a fifth of it, if it is the only one to train on."""
+    folds = pair_set.fold.max() + 1
+    following = pair_set.fold == (test_fold + 1) % folds
+    if folds > 2:
+        return following
+    aside, rng = np.zeros_like(following), np.random.default_rng(seed)
+    for kind in pair_set.same, ~pair_set.same:
+        offered = rng.permutation(np.flatnonzero(following & kind))
+        aside[offered[: np.clip(len(offered) // 5, 1, _MOST_ASIDE_OF_A_KIND)]] = True
+    return aside

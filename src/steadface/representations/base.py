@@ -1,0 +1,144 @@
+"""What every model is: a scikit-learn transformer from images to vectors."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from PIL import Image
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+
+from steadface.base.digests import digest
+from steadface.base.errors import InputError
+from steadface.base.runtime import parallel_map
+from steadface.samples import crops
+from steadface.samples.crops import Box, CropLike
+from steadface.samples.images import ImageLike, check_unit_range, read_image, to_grey
+
+Description = dict[str, Any]
+
+
+class Representation(TransformerMixin, BaseEstimator):
+    """Turns images into vectors. :func:`steadface.load` returns one.
+
+    Attributes
+    ----------
+    size : (width, height) of the model's input, or None if it takes pictures as they come.
+    grey : whether it ignores colour.
+    aligned : whether it expects an aligned face.
+    crop : the box to cut from each picture, or None for the model's own.
+    """
+
+    _kind: ClassVar[str]  # Names the class in a description; the zoo maps it back.
+    _own_crop: CropLike = "whole"
+
+    size: tuple[int, int] | None = None
+    grey: bool = True
+    aligned: bool = False
+
+    def __init__(self, crop: CropLike | None = None) -> None:
+        self.crop = crop
+
+    def fit(self, images: Any = None, groups: Any = None) -> Self:
+        """Do nothing: only template models learn."""
+        return self
+
+    def transform(self, images: Iterable[ImageLike]) -> np.ndarray:
+        """Return float32 vectors, one row an image.
+
+        ``images`` holds paths, Pillow images or arrays (grey, RGB or RGBA; uint8, uint16, or float
+        in 0..1). No face is detected and no cache is used.
+        """
+        return self._transform(as_image_list(images))
+
+    def similarity(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """How alike each row of ``first`` is to each row of ``second``: the cosine by default."""
+        return unit_rows(first) @ unit_rows(second).T
+
+    def paired_similarity(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The diagonal of :meth:`similarity`, without the cost of the rest."""
+        return np.einsum("ij,ij->i", unit_rows(first), unit_rows(second))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    # What a model supplies: `_encode`, or `_transform` if it works on whole batches.
+
+    def _encode(self, image: ImageLike) -> np.ndarray:
+        """The features of one image. Runs on many threads at once."""
+        raise NotImplementedError
+
+    def _transform(self, images: Sequence[ImageLike]) -> np.ndarray:
+        vectors = np.empty((0, 0), np.float32)
+        for row, features in enumerate(parallel_map(self._encode, images)):
+            if row == 0:
+                vectors = np.empty((len(images), features.size), np.float32)
+            vectors[row] = features.ravel()
+        return vectors
+
+    def _map_shape(self) -> tuple[int, ...] | None:
+        """The (rows, columns, channels) that a vector flattens, if it is one feature map."""
+        return None
+
+    def _at_layer(self, layer: int) -> "Representation":
+        """The same model, read out at an inner layer."""
+        raise InputError("this model has no inner layers to read; HT and V1-like models have")
+
+    def _with_crop(self, box: Box) -> "Representation":
+        """The same model, looking at another box."""
+        return clone(self).set_params(crop=box)
+
+    def _describe(self) -> Description:
+        """Plain data from which the zoo can rebuild the model."""
+        return {"kind": self._kind, **self.get_params(deep=False)}
+
+    def _fingerprint(self) -> str | None:
+        """Changes whenever the vectors would. None keeps them out of the cache."""
+        return digest(self._describe())
+
+    # What a model may use.
+
+    def _box(self, pixels: np.ndarray) -> Box:
+        """A picture that has the input's size already is taken to be cropped already."""
+        if self.crop is not None:
+            return crops.parse_crop(self.crop)
+        if self.size is not None and pixels.shape[:2] == self.size[::-1]:
+            return crops.WHOLE
+        return crops.parse_crop(self._own_crop)
+
+    def _grey_input(self, image: ImageLike) -> np.ndarray:
+        """Float32 grey in 0..1, of the input's size. Square inputs keep a crop's proportions."""
+        assert self.size is not None
+        width, height = self.size
+        if (
+            isinstance(image, np.ndarray)
+            and image.dtype.kind == "f"
+            and image.shape == (height, width)
+            and self._box(image) == crops.WHOLE
+        ):
+            check_unit_range(image, "array")
+            return np.ascontiguousarray(image, np.float32)
+        grey = to_grey(read_image(image))
+        if width == height:
+            grey = crops.cut_to_square(grey, self._box(grey), width)
+        else:
+            grey = crops.cut(grey, self._box(grey), self.size)
+        return grey / np.float32(255)
+
+
+def as_image_list(images: Iterable[ImageLike]) -> Sequence[ImageLike]:
+    """Refuse one image in place of many, which would be read letter by letter or row by row."""
+    is_one_array = (
+        isinstance(images, np.ndarray)
+        and images.dtype.kind in "uf"
+        and (images.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4))
+    )
+    if is_one_array or isinstance(images, str | os.PathLike | Image.Image):
+        raise InputError("expected a sequence of images; for one image, pass [image]")
+    return images if isinstance(images, Sequence) else list(images)
+
+
+def unit_rows(vectors: np.ndarray) -> np.ndarray:
+    """Scale each row to unit length. A row of zeros stays as it is."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return vectors / np.where(lengths > 0, lengths, 1)

@@ -1,0 +1,103 @@
+"""An HT model as a representation."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import msgspec
+import numpy as np
+from sklearn.base import clone
+
+from steadface.base import devices
+from steadface.base.digests import digest
+from steadface.base.errors import InputError
+from steadface.base.runtime import parallel_map
+from steadface.representations.base import Description, Representation
+from steadface.representations.cortex.ht.spec import Spec, output_shape, parse_spec
+from steadface.representations.cortex.ht.tuned.network import Network
+from steadface.samples.crops import CropLike
+from steadface.samples.images import ImageLike
+
+
+class HT(Representation):
+    """Layers of random filters, each clipped, pooled and normalised (Pinto & Cox).
+
+    Parameters
+    ----------
+    spec : the model's parameters, as a :class:`Spec` or as the plain data of its JSON file.
+    crop : the box to cut from each picture; the whole of it by default.
+    layer : the layer whose output is the vector; the last by default. 0 is the normalised image.
+    """
+
+    _kind = "ht"
+
+    def __init__(
+        self, spec: Spec | dict[str, Any], crop: CropLike | None = None, layer: int | None = None
+    ) -> None:
+        self.spec = spec
+        self.crop = crop
+        self.layer = layer
+
+    @property
+    def size(self) -> tuple[int, int]:  # type: ignore[override]
+        return self._active.input_size, self._active.input_size
+
+    def set_params(self, **params: Any) -> Self:
+        self.__dict__ = self.__getstate__()
+        return super().set_params(**params)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what is worked out from the parameters, which includes megabytes of weights."""
+        return {key: value for key, value in vars(self).items() if key not in _DERIVED}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ = state
+
+    @cached_property
+    def _active(self) -> Spec:
+        """The layers that run, without the labels."""
+        spec = parse_spec(self.spec)
+        if self.layer is not None and not 0 <= self.layer <= len(spec.layers):
+            raise InputError(f"layer {self.layer}: this model has layers 0 to {len(spec.layers)}")
+        layers = spec.layers[: self.layer]
+        return Spec(input_size=spec.input_size, input_norm=spec.input_norm, layers=layers)
+
+    @cached_property
+    def _network(self) -> Network:
+        return Network(self._active)
+
+    @cached_property
+    def _gpu_network(self) -> Any:
+        from steadface.representations.cortex.ht.gpu import TorchNetwork
+
+        return TorchNetwork(self._active, devices.torch_device())
+
+    def _encode(self, image: ImageLike) -> np.ndarray:
+        return self._network(self._grey_input(image))
+
+    def _transform(self, images: Sequence[ImageLike]) -> np.ndarray:
+        if devices.torch_device() is None:
+            return super()._transform(images)
+        vectors = np.empty((len(images), np.prod(self._map_shape())), np.float32)
+        step = self._gpu_network.batch_size()
+        for start in range(0, len(images), step):
+            batch = list(parallel_map(self._grey_input, images[start : start + step]))
+            vectors[start : start + step] = self._gpu_network(batch)
+        return vectors
+
+    def _map_shape(self) -> tuple[int, ...]:
+        return output_shape(self._active)
+
+    def _at_layer(self, layer: int) -> Representation:
+        model = clone(self).set_params(layer=layer)
+        model._map_shape()  # Refuses a layer that is not there.
+        return model
+
+    def _describe(self) -> Description:
+        return super()._describe() | {"spec": msgspec.to_builtins(parse_spec(self.spec))}
+
+    def _fingerprint(self) -> str:
+        return digest(self._kind, self._active, self.crop)
+
+
+_DERIVED = ("_active", "_network", "_gpu_network")

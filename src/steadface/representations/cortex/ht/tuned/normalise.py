@@ -1,0 +1,116 @@
+"""Normalisation. Its window sums need only two channels: each pixel's sum and sum of squares."""
+
+from operator import add
+
+import numba
+import numpy as np
+
+from steadface.base import simd
+from steadface.base.simd import LANES, Array, Variable, Vector, loop
+from steadface.representations.cortex.ht.cascade import EPSILON
+from steadface.representations.cortex.ht.spec import Norm
+
+
+class Normaliser:
+    """Works in place on (row, column, stored channel) maps, except on the caller's image."""
+
+    def __init__(self, norm: Norm, channels: int) -> None:
+        self.settings = (norm.size, channels, float(norm.delta), float(norm.rho), float(norm.tau))
+        self.shape: tuple[int, ...] = ()
+
+    def __call__(self, maps: np.ndarray) -> np.ndarray:
+        if maps.shape != self.shape:
+            self._allocate(maps.shape)
+        out = self.image if maps.shape[2] == 1 else maps.ravel()[: self.size].reshape(self.shrunk)
+        _normalise(maps, out, self.moments, self.sums, self.row, *self.settings)
+        return out
+
+    def _allocate(self, shape: tuple[int, ...]) -> None:
+        rows, columns, stored = self.shape = shape
+        margin = self.settings[0] - 1
+        self.shrunk = (rows - margin, columns - margin, stored)
+        self.size = int(np.prod(self.shrunk))
+        self.image = simd.zeros(*self.shrunk[:2], 1)
+        self.moments = np.zeros((2, margin + 1, columns))  # Float64: Q - S²/n cancels badly.
+        self.sums = np.zeros((4, columns))
+        self.row = simd.zeros(2, columns)
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+def _normalise(
+    maps: np.ndarray,
+    out: np.ndarray,
+    moments: np.ndarray,
+    sums: np.ndarray,
+    row: np.ndarray,
+    size: int,
+    channels: int,
+    delta: float,
+    rho: float,
+    tau: float,
+) -> None:
+    is_image = maps.shape[2] == 1
+    half, width, share = size // 2, out.shape[1], delta / (size * size * channels)
+    for y in range(maps.shape[0]):
+        totals, squares = moments[0, y % size], moments[1, y % size]
+        if is_image:
+            pixels = maps[y]
+            for x in range(len(totals)):
+                totals[x] = pixels[x, 0]
+                squares[x] = totals[x] * totals[x]
+        else:
+            _sum_channels(maps[y], row)
+            for x in range(len(totals)):
+                totals[x], squares[x] = row[0, x], row[1, x]
+        if y < size - 1:
+            continue
+
+        for moment in range(0 if delta else 1, 2):
+            _sum_windows(moments[moment], sums[2], sums[moment])
+        for x in range(width):
+            mean = share * sums[0, x]
+            length = np.sqrt(np.float32(max(sums[1, x] - mean * sums[0, x], 0.0)))
+            divisor = np.float32(rho) * (length + np.float32(EPSILON))
+            row[0, x] = mean
+            row[1, x] = np.float32(rho) / (np.float32(1) if divisor < tau + EPSILON else divisor)
+
+        centres, target = maps[y - half, half:], out[y - size + 1]
+        if is_image:
+            for x in range(width):
+                target[x, 0] = (centres[x, 0] - row[0, x]) * row[1, x]
+        else:
+            _centre_and_scale(centres, row, target)
+
+
+@numba.njit(inline="always")
+def _sum_windows(recent: np.ndarray, down: np.ndarray, out: np.ndarray) -> None:
+    size, columns = recent.shape
+    for x in range(columns):
+        down[x] = out[x] = 0
+    for y in range(size):
+        for x in range(columns):
+            down[x] += recent[y, x]
+    for offset in range(size):
+        shifted = down[offset:]
+        for x in range(columns - size + 1):
+            out[x] += shifted[x]
+
+
+@simd.kernel
+def _sum_channels(pixels: Array, out: Array) -> None:
+    for x in loop(pixels.shape[0]):
+        total, squares = Variable(Vector(0)), Variable(Vector(0))
+        for channel in loop(0, pixels.shape[1], LANES):
+            value = pixels.load(x, channel)
+            total.value += value
+            squares.value = squares.value.plus_product(value, value)
+        out.store_first_lane(total.value.fold(add), 0, x)
+        out.store_first_lane(squares.value.fold(add), 1, x)
+
+
+@simd.kernel
+def _centre_and_scale(pixels: Array, means_and_gains: Array, out: Array) -> None:
+    for x in loop(out.shape[0]):
+        mean, gain = means_and_gains.broadcast(0, x), means_and_gains.broadcast(1, x)
+        for channel in loop(0, out.shape[1], LANES):
+            out.store((pixels.load(x, channel) - mean) * gain, x, channel)

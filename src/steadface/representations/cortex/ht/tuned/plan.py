@@ -1,0 +1,136 @@
+"""Chooses each layer's convolution by a fixed model of its cost, so the choice is repeatable."""
+
+from dataclasses import dataclass
+from math import ceil
+from typing import NamedTuple
+
+from steadface.representations.cortex.ht.tuned.tiles import TILES, rounding_gain
+
+PIECE = 24  # Columns filtered at a time when tiles run downwards only.
+_CORE_CACHE_BYTES = 1 << 20
+_SHARED_CACHE_BYTES = 12 << 20
+_MAX_WEIGHT_BYTES = 1 << 26
+_MAX_ROUNDING_GAIN = 320  # Keeps the largest error under 1e-5 of a typical response.
+
+
+def stored_channels(channels: int) -> int:
+    """Channels are padded to whole vectors of any processor, except the lone one of an image."""
+    return 1 if channels == 1 else ceil(channels / 16) * 16
+
+
+@dataclass(frozen=True)
+class Convolution:
+    """The dimensions of a layer's filtering, with channels and filters as they are stored."""
+
+    side: int
+    size: int
+    channels: int
+    filters: int
+
+    @property
+    def out_side(self) -> int:
+        return self.side - self.size + 1
+
+    def step(self, tile_side: int) -> int:
+        """The outputs that one tile gives."""
+        return tile_side - self.size + 1 if tile_side else 1
+
+    def tiles(self, tile_side: int) -> int:
+        """The tiles that cover a side."""
+        return ceil(self.out_side / self.step(tile_side))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Tile sides, with 0 for direct filtering that way, and how many strips go together."""
+
+    tile_down: int = 0
+    tile_across: int = 0
+    together: int = 1
+
+
+class Effort(NamedTuple):
+    """What a plan does, counted in floats."""
+
+    products: float
+    transform_products: float
+    stores: float
+    calls: float
+    responses: float
+    memory_traffic: float
+    strip_traffic: float
+
+
+# Nanoseconds for each, fitted to timings on one AMD Zen 4 core.
+_PRICES = Effort(0.0182, 0.0235, 0.0131, 16.2, 0.107, 0.0528, 0.009)
+
+
+def choose(work: Convolution) -> Plan:
+    return min(candidates(work), key=lambda plan: seconds(work, plan))
+
+
+def seconds(work: Convolution, plan: Plan) -> float:
+    return 1e-9 * sum(n * price for n, price in zip(effort(work, plan), _PRICES, strict=True))
+
+
+def candidates(work: Convolution) -> list[Plan]:
+    sides = [side for side in TILES if work.size < side <= work.side]
+    plans = [Plan()]
+    if work.side * work.channels >= 16:  # A transform needs one whole vector in a row.
+        plans += [Plan(side) for side in sides]
+    if work.channels > 1:
+        for down in sides:
+            strips = work.tiles(down)
+            groups = sorted({ceil(strips / passes) for passes in range(1, strips + 1)})
+            spare_gain = _MAX_ROUNDING_GAIN / rounding_gain(down, work.size)
+            exact_enough = [side for side in sides if rounding_gain(side, work.size) <= spare_gain]
+            plans += [Plan(down, across, group) for across in exact_enough for group in groups]
+    return [plan for plan in plans if 4 * _weights(work, plan) <= _MAX_WEIGHT_BYTES]
+
+
+def effort(work: Convolution, plan: Plan) -> Effort:
+    strips, tiles = work.tiles(plan.tile_down), work.tiles(plan.tile_across)
+    down, across = _products(plan.tile_down), _products(plan.tile_across)
+    passes, weights = ceil(strips / plan.together), _weights(work, plan)
+    channels, filters, step = work.channels, work.filters, work.step(plan.tile_down)
+
+    strip_in, strip_out = down * work.side * channels, down * work.out_side * filters
+    tiles_in, tiles_out = across * tiles * channels, across * tiles * filters
+    stores, transforms = down * tiles_out, 0
+    held = step * work.out_side * filters
+    calls = strips
+    if plan.tile_down:
+        stores += strip_in + held
+        transforms += strip_in * plan.tile_down + strip_out * step
+        calls *= down * ceil(work.out_side / PIECE)
+    if plan.tile_across:
+        stores += down * tiles_in + strip_out
+        transforms += down * (tiles_in * plan.tile_across + tiles_out * work.step(plan.tile_across))
+        held += plan.together * (strip_in + strip_out + tiles_in + tiles_out)
+        calls = passes * down * across
+    return Effort(
+        products=strips * tiles * weights,
+        transform_products=strips * transforms / 2,
+        stores=strips * stores,
+        calls=calls,
+        responses=work.out_side**2 * filters,
+        memory_traffic=passes * weights * _share_beyond(held + weights, _SHARED_CACHE_BYTES),
+        strip_traffic=strips * stores * _share_beyond(held, _CORE_CACHE_BYTES),
+    )
+
+
+def _products(tile_side: int) -> int:
+    return TILES[tile_side].products if tile_side else 1
+
+
+def _weights(work: Convolution, plan: Plan) -> int:
+    down, across = (
+        _products(side) if side else work.size for side in (plan.tile_down, plan.tile_across)
+    )
+    return down * across * work.channels * work.filters
+
+
+def _share_beyond(floats: int, cache_bytes: int) -> float:
+    """Roughly how much of a working set misses a cache."""
+    fill = (4 * floats / cache_bytes) ** 2
+    return fill / (1 + fill)

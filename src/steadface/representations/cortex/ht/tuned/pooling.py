@@ -1,0 +1,108 @@
+"""Kernels that activate and pool, one row at a time, while the row is still in cache.
+
+Tenth powers span more than float32 does, and subnormals are slow. So responses are first scaled to
+the top of the range, and what would still underflow counts as zero.
+"""
+
+from collections.abc import Callable
+from functools import reduce
+from operator import add
+
+from steadface.base import simd
+from steadface.base.simd import LANES, Array, Int, Variable, Vector, loop, when
+
+LARGEST_SCALED_RESPONSE = 4000.0  # 15² tenth powers of it still fit.
+_SMALLEST_SQUARE = 3e-8
+_EXPONENTS = (1, 2, 10)
+_SLIDING_SIZES = (3, 5, 7, 9)
+
+
+@simd.kernel
+def sum_across(
+    row: Array, out: Array, low: Vector, high: Vector, scale: Vector, p: Int, size: Int, stride: Int
+) -> None:
+    """Clip ``row`` (x, channel), raise it to the power p, and sum its windows into ``out``."""
+    slid = Variable(Int(0))
+    for exponent in _EXPONENTS:
+
+        def power(x: Int | int, channel: Int, exponent: int = exponent) -> Vector:
+            return _raise(row.load(x, channel).at_least(low).at_most(high), scale, exponent)
+
+        with when(p.equals(exponent)):
+            for known_size in _SLIDING_SIZES:
+                with when(size.equals(known_size)), when(stride.equals(2)):
+                    _slide(power, out, known_size // 2)
+                    slid.value = 1
+            with when(slid.value.equals(0)):
+                _sum_each_window(power, out, size, stride)
+
+
+@simd.kernel
+def sum_down(recent: Array, out: Array, scale: Vector, p: Int) -> None:
+    """Sum ``recent`` (y, value) over y, and take the p-th root."""
+    unscale = Vector(1) / scale
+    for exponent in _EXPONENTS:
+        with when(p.equals(exponent)):
+            for start in loop(0, out.shape[0], 4 * LANES):
+                # Four sums at once hide the latency of the additions and of the root.
+                columns = [(start + i * LANES).at_most(out.shape[0] - LANES) for i in range(4)]
+                totals = [Variable(recent.load(0, column)) for column in columns]
+                for y in loop(1, recent.shape[0]):
+                    for total, column in zip(totals, columns, strict=True):
+                        total.value += recent.load(y, column)
+                for total, column in zip(totals, columns, strict=True):
+                    out.store(_root(total.value, unscale, exponent), column)
+
+
+def _slide(power: Callable[[Int | int, Int], Vector], out: Array, half: int) -> None:
+    """At stride 2 a window is ``half`` pairs and one more value; the pairs stay in registers."""
+    for channel in loop(0, out.shape[1], LANES):
+        pairs = [
+            Variable(power(2 * i, channel) + power(2 * i + 1, channel)) for i in range(half - 1)
+        ]
+        end = Variable(power(2 * half - 2, channel))
+        for x in loop(out.shape[0]):
+            window = [pair.value for pair in pairs]
+            window.append(end.value + power(2 * (x + half) - 1, channel))
+            end.value = power(2 * (x + half), channel)
+            out.store(reduce(add, window) + end.value, x, channel)
+            for pair, following in zip(pairs, window[1:], strict=True):
+                pair.value = following
+
+
+def _sum_each_window(
+    power: Callable[[Int | int, Int], Vector], out: Array, size: Int, stride: Int
+) -> None:
+    for x in loop(out.shape[0]):
+        for channel in loop(0, out.shape[1], LANES):
+            total = Variable(Vector(0))
+            for offset in loop(size):
+                total.value += power(x * stride + offset, channel)
+            out.store(total.value, x, channel)
+
+
+def _raise(value: Vector, scale: Vector, exponent: int) -> Vector:
+    if exponent == 1:
+        return value
+    if exponent == 2:
+        return value * value
+    scaled = value * scale
+    square = scaled * scaled
+    square = square.if_above(_SMALLEST_SQUARE, square, 0)
+    fourth = square * square
+    return fourth * fourth * square
+
+
+def _root(total: Vector, unscale: Vector, exponent: int) -> Vector:
+    if exponent == 1:
+        return total
+    root = total.sqrt()
+    if exponent == 2:
+        return root
+    # Newton's method for root^(-1/5) needs no division, and leaves zero at zero.
+    inverse = root.rough_power(-1 / 5)
+    for _ in range(3):
+        square = inverse * inverse
+        inverse *= Vector(6 / 5).plus_product(root * square * square, inverse * (-1 / 5))
+    square = inverse * inverse
+    return root * square * square * unscale

@@ -1,0 +1,36 @@
+"""Our strongest hand-built features: five descriptors, each at its own scale and place.
+
+After Chen, Cao, Wen & Sun, "Blessing of dimensionality" (CVPR 2013), but the patches lie at fixed
+places of the canvas, so no landmark is needed. The left half of the face and the mirrored right
+half are described alike and averaged. That halves the length, and cancels to first order whatever
+a turn of the head or a light from one side adds to one half and takes from the other.
+
+The sizes and weights were chosen on LFW View 1.
+"""
+
+import numpy as np
+
+from steadface.representations.base import Representation
+from steadface.samples.images import ImageLike
+
+# A half face runs from beyond the ear to the canvas's midline, and then on for a margin.
+_TOP, _HEIGHT = 40, 160
+_MIDLINE, _WIDTH, _MARGIN = 126, 64, 16
+
+
+class Multiscale(Representation):
+    """Descriptors at several scales, on an aligned face's canvas and its mirror image."""
+
+    _kind = "multiscale"
+
+    size = (250, 250)
+    aligned = True
+
+    def _encode(self, image: ImageLike) -> np.ndarray:
+        # Here, so that a command whose vectors are all cached never waits for Numba.
+        from steadface.representations.descriptors.half_face import describe_half
+
+        rows = self._grey_input(image)[_TOP : _TOP + _HEIGHT]
+        left = rows[:, _MIDLINE - _WIDTH : _MIDLINE + _MARGIN]
+        right = rows[:, _MIDLINE - _MARGIN : _MIDLINE + _WIDTH]
+        return (describe_half(left.copy()) + describe_half(right[:, ::-1].copy())) / 2

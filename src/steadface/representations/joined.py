@@ -1,0 +1,41 @@
+"""Several models side by side: ``lpq+lbp+ltp``."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from steadface.base.digests import digest
+from steadface.representations.base import Description, Representation, unit_rows
+from steadface.samples.crops import Box
+from steadface.samples.images import ImageLike
+
+
+class Joined(Representation):
+    """Each part's vector scaled to unit length, then concatenated. Parts keep their own crops."""
+
+    _kind = "joined"
+    crop = None
+
+    def __init__(self, parts: Sequence[Representation]) -> None:
+        self.parts = parts
+
+    @property
+    def aligned(self) -> bool:  # type: ignore[override]
+        return any(part.aligned for part in self.parts)
+
+    @property
+    def grey(self) -> bool:  # type: ignore[override]
+        return all(part.grey for part in self.parts)
+
+    def _transform(self, images: Sequence[ImageLike]) -> np.ndarray:
+        return np.hstack([unit_rows(part.transform(images)) for part in self.parts])
+
+    def _with_crop(self, box: Box) -> Representation:
+        return Joined([part._with_crop(box) for part in self.parts])
+
+    def _describe(self) -> Description:
+        return {"kind": self._kind, "parts": [part._describe() for part in self.parts]}
+
+    def _fingerprint(self) -> str | None:
+        fingerprints = [part._fingerprint() for part in self.parts]
+        return None if None in fingerprints else digest(self._kind, fingerprints)

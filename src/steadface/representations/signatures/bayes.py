@@ -1,0 +1,62 @@
+"""Whitening the variation within orbits, with the weights of the joint Bayesian score.
+
+Chen, Cao, Wang, Wen & Sun, "Bayesian face revisited: a joint formulation" (ECCV 2012), take a face
+to be its person's mean plus a deviation, both Gaussian. On axes where the deviations have variance
+1 and the means have variance ψ, the log likelihood ratio of "same" weighs the product of two
+faces' coordinates by ψ / (2ψ + 1). We keep those weights but take the cosine, which scores higher.
+
+Some faces resemble everybody. So the cosine is then divided by how widely the two faces' cosines
+with the templates scatter, and a score counts standard deviations above a stranger's.
+"""
+
+import numpy as np
+from scipy.linalg import eigh
+
+from steadface.base.errors import InputError
+from steadface.representations.signatures.arrays import normalised
+
+_FULL_WEIGHT = 40  # Pictures; a larger orbit counts no more than one of this size.
+_FEW_ORBITS = 30  # Their means say little about the ways in which strangers differ.
+_AXES_ALWAYS_KEPT = 400
+
+
+def identity_axes(
+    coordinates: np.ndarray, sizes: np.ndarray, shrinkage: float, doubt: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The matrix that maps centred ``coordinates`` to identity, and the cohort's variances there.
+
+    Parameters
+    ----------
+    coordinates : rows orbit after orbit, ``sizes[k]`` of them in orbit k.
+    shrinkage : the share of the mean variance within orbits that is added to every axis.
+    doubt : added to each ψ, for the ways of differing that these orbits do not show.
+    """
+    if sizes.max() < 2:
+        raise InputError("no group has two pictures, so nothing shows how one face varies")
+    within, between = _scatters(coordinates, sizes)
+    level = max(np.trace(within), 1e-4 * np.trace(between)) / len(within)
+    ridge = shrinkage * level * np.eye(len(within))
+    ratios, axes = eigh(between, within + ridge)
+
+    scarcity = _FEW_ORBITS / (_FEW_ORBITS + len(sizes))
+    kept = max(_AXES_ALWAYS_KEPT, len(ratios) // 2)
+    psi = np.maximum(ratios[-kept:], 0) + doubt + scarcity
+    matrix = (axes[:, -kept:] * np.sqrt(psi / (2 * psi + 1))).astype(np.float32)
+
+    # A turn changes no cosine, and this one leaves the cohort with a diagonal covariance.
+    cohort = normalised(coordinates @ matrix)
+    variances, turn = eigh(cohort.T @ cohort / len(cohort))
+    variances = (1 - scarcity) * np.maximum(variances, 0) + scarcity * variances.mean()
+    return matrix @ turn, variances.astype(np.float32)
+
+
+def _scatters(coordinates: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The covariance of deviations, and that of the means less what deviations add to it."""
+    means = (np.add.reduceat(coordinates, np.cumsum(sizes) - sizes).T / sizes).T.astype(np.float32)
+    weights = np.minimum(_FULL_WEIGHT / sizes, 1)
+    deviations = coordinates - np.repeat(means, sizes, axis=0)
+    deviations *= np.repeat(np.sqrt(weights), sizes)[:, None]
+    within = deviations.T @ deviations / (weights @ (sizes - 1))
+    means *= np.sqrt(weights * sizes)[:, None]
+    between = (means.T @ means - weights.sum() * within) / (weights @ sizes)
+    return within.astype(np.float64), between.astype(np.float64)

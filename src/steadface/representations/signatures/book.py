@@ -1,0 +1,111 @@
+"""A book: templates that have been learned, with the feature model that they belong to."""
+
+import copy
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from steadface.base.digests import digest
+from steadface.base.errors import InputError
+from steadface.base.provenance import Provenance
+from steadface.representations.base import Description, Representation
+from steadface.representations.signatures.templates import Orbits, Templates
+from steadface.samples.crops import Box
+from steadface.samples.images import ImageLike
+from steadface.scores.calibration import Calibration
+
+_BATCH = 256  # Feature vectors are long, so only this many exist at a time.
+
+
+class Signer(Representation):
+    """What a book shares with a model that has yet to learn one: its input and its similarity."""
+
+    features: Representation
+    crop = None
+
+    @property
+    def size(self) -> tuple[int, int] | None:  # type: ignore[override]
+        return self.features.size
+
+    @property
+    def grey(self) -> bool:  # type: ignore[override]
+        return self.features.grey
+
+    @property
+    def aligned(self) -> bool:  # type: ignore[override]
+        return self.features.aligned
+
+    @property
+    def _compares_by_cosine(self) -> bool:
+        raise NotImplementedError
+
+    def similarity(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """How alike each signature of ``first`` is to each of ``second``.
+
+        For the method ``"paper"`` it is the cosine. For ``"bayes"`` it is the dot product, on
+        whose scale strangers score about 0 ± 1.
+        """
+        return super().similarity(first, second) if self._compares_by_cosine else first @ second.T
+
+    def paired_similarity(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The diagonal of :meth:`similarity`, without the cost of the rest."""
+        if self._compares_by_cosine:
+            return super().paired_similarity(first, second)
+        return np.einsum("ij,ij->i", first, second)
+
+
+class Book(Signer):
+    """Turns images into signatures. It has finished learning: ``fit`` and ``clone`` keep it."""
+
+    _kind = "book"
+
+    def __init__(
+        self,
+        features: Representation,
+        templates: Templates,
+        calibration: Calibration | None = None,
+        provenance: Provenance | None = None,
+    ) -> None:
+        self.features = features
+        self.templates = templates
+        self.calibration = calibration
+        self.provenance = provenance
+
+    @property
+    def _compares_by_cosine(self) -> bool:
+        return isinstance(self.templates.readout, Orbits)
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"Book(features={self.features!r})"
+
+    def __sklearn_clone__(self) -> Self:
+        return copy.copy(self)
+
+    def _transform(self, images: Sequence[ImageLike]) -> np.ndarray:
+        batches = [
+            self._from_vectors(self.features.transform(images[start : start + _BATCH]))
+            for start in range(0, len(images), _BATCH)
+        ]
+        return np.concatenate(batches) if batches else np.empty((0, 0), np.float32)
+
+    def _from_vectors(self, vectors: np.ndarray) -> np.ndarray:
+        if vectors.shape[1] != self.templates.input_length:
+            raise InputError(
+                f"the book was learned from vectors of {self.templates.input_length} numbers, "
+                f"but its feature model gives {vectors.shape[1]}"
+            )
+        return self.templates.signatures(vectors)
+
+    def _with_crop(self, box: Box) -> Representation:
+        """The calibration is dropped: it was measured with the book's own crop."""
+        return Book(self.features._with_crop(box), self.templates, None, self.provenance)
+
+    def _describe(self) -> Description:
+        """Names the book in a saved result. Only its file can rebuild it."""
+        features = self.features._describe()
+        return {"kind": self._kind, "features": features, "templates": self.templates.checksum}
+
+    def _fingerprint(self) -> str | None:
+        features = self.features._fingerprint()
+        return None if features is None else digest(self._kind, features, self.templates.checksum)

@@ -1,0 +1,71 @@
+"""The choices that say how a book is learned."""
+
+import re
+from collections.abc import Sequence
+
+import msgspec
+
+from steadface.base.errors import InputError, check_choice
+from steadface.representations.signatures.pooling import POOLINGS
+from steadface.representations.signatures.responses import RESPONSES
+
+
+class Recipe(msgspec.Struct, frozen=True):
+    """See :class:`steadface.TemplateModel` and ``bayes.identity_axes`` for the fields."""
+
+    method: str
+    components: int
+    min_orbit: int
+    response: str = "dot"
+    pooling: tuple[str, ...] = ("mean",)
+    shrinkage: float = 0.3
+    doubt: float = 0.0
+
+
+# The numbers were chosen on LFW View 1.
+_DEFAULTS = {
+    "bayes": Recipe("bayes", components=800, min_orbit=1),
+    "paper": Recipe("paper", components=500, min_orbit=3),
+}
+# Real faces vary and differ in ways that rendered ones do not, so these trust their orbits less.
+_FOR_RENDERS = Recipe("bayes", components=1600, min_orbit=1, shrinkage=0.7, doubt=0.1)
+
+
+def make_recipe(
+    method: str | None = None,
+    components: int | None = None,
+    min_orbit: int | None = None,
+    response: str | None = None,
+    pooling: str | Sequence[str] | None = None,
+    *,
+    rendered: bool = False,
+) -> Recipe:
+    """Check the choices, and put the method's default in place of each None."""
+    method = "bayes" if method is None else method
+    check_choice("method", method, _DEFAULTS)
+    default = _FOR_RENDERS if rendered and method == "bayes" else _DEFAULTS[method]
+    if method != "paper" and (response is not None or pooling is not None or components == 0):
+        raise InputError("response, pooling and 0 components belong to the method paper")
+    if components is not None and components < 0:
+        raise InputError(f"components must be 0 or more, not {components}")
+    if min_orbit is not None and min_orbit < 1:
+        raise InputError(f"min_orbit must be 1 or more, not {min_orbit}")
+    if response is not None:
+        check_choice("response", response, RESPONSES)
+    return Recipe(
+        method,
+        default.components if components is None else int(components),
+        default.min_orbit if min_orbit is None else int(min_orbit),
+        response or default.response,
+        default.pooling if pooling is None else _parse_pooling(pooling),
+        default.shrinkage,
+        default.doubt,
+    )
+
+
+def _parse_pooling(pooling: str | Sequence[str]) -> tuple[str, ...]:
+    text = pooling if isinstance(pooling, str) else ",".join(pooling)
+    names = re.split(r"[,+\s]+", text.strip().lower())
+    for name in names:
+        check_choice("pooling", name, POOLINGS)
+    return tuple(dict.fromkeys(names))

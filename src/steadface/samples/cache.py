@@ -1,0 +1,146 @@
+"""Finished work, kept by a digest of all that it depends on.
+
+The cache only ever saves time. An entry that is damaged, from another version or impossible to
+write is a miss, never an error, and any number of threads and processes may share the folder.
+"""
+
+import errno
+import io
+import os
+import tempfile
+import zlib
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from filelock import FileLock
+
+from steadface.base import storage
+from steadface.base.errors import InputError
+
+_MAGIC = b"steadface cache 1\n"
+_HEADER_BYTES = len(_MAGIC) + 4
+_BLOCK_BYTES = 4096
+_SHARE_KEPT_BY_A_TRIM = 0.8
+_MAP_ABOVE_BYTES = 1 << 25
+
+
+class Cache:
+    """Bytes and arrays by key, in ``STEADFACE_HOME``. The entries longest unused go first."""
+
+    def __init__(self) -> None:
+        self.folder = storage.home() / "cache"
+        self.limit_bytes = _limit_bytes()
+        # One byte for each block stored: processes add to the total without a lock or a scan.
+        self._tally = self.folder / "tally"
+
+    def get(self, key: str) -> bytes | None:
+        path = self._path(key)
+        try:
+            with path.open("rb", buffering=0) as file:
+                header, content = file.read(_HEADER_BYTES), file.read()
+        except OSError:
+            return None
+        if header != _header(key, content):
+            return None
+        with suppress(OSError):
+            os.utime(path)
+        return content
+
+    def put(self, key: str, content: bytes) -> None:
+        blocks = _blocks(_HEADER_BYTES + len(content))
+        if blocks * _BLOCK_BYTES > self.limit_bytes * _SHARE_KEPT_BY_A_TRIM:
+            return
+        with suppress(InputError, OSError):
+            with storage.atomic_path(self._path(key)) as partial, partial.open("wb") as file:
+                file.writelines([_header(key, content), content])
+            with self._tally.open("ab") as tally:
+                tally.write(bytes(blocks))
+                stored_bytes = tally.tell() * _BLOCK_BYTES
+            if stored_bytes > self.limit_bytes:
+                self._trim()
+
+    def get_array(self, key: str) -> np.ndarray | None:
+        content = self.get(key)
+        return None if content is None else np.load(io.BytesIO(content), allow_pickle=False)
+
+    def put_array(self, key: str, array: np.ndarray) -> None:
+        content = io.BytesIO()
+        np.save(content, array, allow_pickle=False)
+        self.put(key, content.getvalue())
+
+    def scratch_file(self) -> IO[bytes]:
+        """A nameless file to map a large matrix from. It vanishes even if the process is killed.
+
+        It lies beside the cache where it can, since the system's temporary folder is often memory.
+        """
+        try:
+            return tempfile.TemporaryFile(dir=storage.make_folder(self.folder))
+        except (InputError, OSError):
+            return tempfile.TemporaryFile()
+
+    def _path(self, key: str) -> Path:
+        return self.folder / key[:2] / key[2:]
+
+    def _trim(self) -> None:
+        """Raises a TimeoutError, which is an OSError, if another process is at it already."""
+        with FileLock(self.folder / "lock", timeout=0):
+            entries = []
+            for path in self.folder.glob("*/**/*"):
+                with suppress(OSError):
+                    status = path.stat()
+                    entries.append((status.st_mtime_ns, _blocks(status.st_size), path))
+            stored = sum(blocks for _, blocks, _ in entries)
+            for _, blocks, path in sorted(entries):
+                if stored * _BLOCK_BYTES <= self.limit_bytes * _SHARE_KEPT_BY_A_TRIM:
+                    break
+                with suppress(OSError):
+                    path.unlink()
+                    stored -= blocks
+            os.truncate(self._tally, stored)
+
+
+def stack_rows(rows: Iterable[np.ndarray], count: int) -> np.ndarray:
+    """A float32 matrix of at most ``count`` equally long rows, mapped from a file when large."""
+    rows = iter(rows)
+    first = next(rows, None)
+    if first is None:
+        return np.empty((0, 0), np.float32)
+    rows, total_bytes = chain([first], rows), 4 * count * first.size
+    if total_bytes <= _MAP_ABOVE_BYTES:
+        matrix = np.empty((count, first.size), np.float32)
+        for index, row in enumerate(rows):
+            matrix[index] = row
+        return matrix[: index + 1]
+    try:
+        with Cache().scratch_file() as file:
+            # Written, not assigned through the map, where a full disk would kill the process.
+            file.writelines(np.ascontiguousarray(row, np.float32).data for row in rows)
+            file.flush()
+            return np.memmap(file, np.float32, "r+").reshape(-1, first.size)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise InputError(
+            f"{storage.home()}: cannot write {total_bytes / 1e9:.1f} GB of vectors "
+            f"({error.strerror}); STEADFACE_HOME names another place"
+        ) from error
+
+
+def _header(key: str, content: bytes) -> bytes:
+    return _MAGIC + zlib.crc32(content, zlib.crc32(key.encode())).to_bytes(4, "little")
+
+
+def _blocks(size: int) -> int:
+    return -(-size // _BLOCK_BYTES)
+
+
+def _limit_bytes() -> float:
+    text = os.environ.get("STEADFACE_CACHE_GB") or "12"
+    with suppress(ValueError):
+        if float(text) >= 0:
+            return float(text) * 1e9
+    raise InputError(f"STEADFACE_CACHE_GB must be a number of gigabytes, 0 or more, not {text!r}")

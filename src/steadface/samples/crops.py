@@ -1,0 +1,94 @@
+"""Crops: boxes on the 250×250 canvas of an aligned face, scaled to the picture that arrives."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+
+from steadface.base.errors import InputError
+
+Box = tuple[float, float, float, float]
+CropLike = str | Sequence[float]
+
+CANVAS_SIZE = 250
+WHOLE: Box = (0.0, 0.0, 250.0, 250.0)
+NAMED_CROPS: dict[str, Box] = {
+    "whole": WHOLE,
+    "face": (80.0, 60.0, 170.0, 190.0),
+    "arcface": (59.5, 51.5, 192.7, 184.7),
+}
+# The three cut-outs of Pinto & Cox's journal manuscript.
+PAPER_CROPS: tuple[Box, ...] = (WHOLE, (50.0, 50.0, 200.0, 200.0), (88.0, 63.0, 163.0, 188.0))
+
+
+def parse_crop(crop: CropLike) -> Box:
+    """The box (left, top, right, bottom) for a name, for four numbers, or for their text."""
+    if isinstance(crop, str) and crop.strip().lower() in NAMED_CROPS:
+        return NAMED_CROPS[crop.strip().lower()]
+    try:
+        numbers = re.split(r"[,;\s]+", crop.strip("()[] ")) if isinstance(crop, str) else crop
+        left, top, right, bottom = map(float, numbers)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"crop {crop!r}: expected {', '.join(NAMED_CROPS)} or left,top,right,bottom"
+        ) from None
+    if not (0 <= left <= right - 1 < CANVAS_SIZE and 0 <= top <= bottom - 1 < CANVAS_SIZE) or (
+        max(right, bottom) > CANVAS_SIZE
+    ):
+        raise InputError(
+            f"crop {crop!r}: left,top,right,bottom must enclose part of the 250×250 canvas"
+        )
+    return left, top, right, bottom
+
+
+def cut(
+    pixels: np.ndarray,
+    box: Box,
+    size: tuple[int, int] | None = None,
+    resample: Image.Resampling = Image.Resampling.LANCZOS,
+) -> np.ndarray:
+    """Cut ``box`` out of 8-bit pixels, resized to ``size`` (width, height) if one is given."""
+    left, top, right, bottom = _scaled(box, pixels)
+    size = size or (max(round(right - left), 1), max(round(bottom - top), 1))
+    # Crop first, so that the resize does not blend in what lies outside the box.
+    outer = int(left), int(top), int(np.ceil(right - 1e-6)), int(np.ceil(bottom - 1e-6))
+    picture = Image.fromarray(pixels).crop(outer)
+    inner = (
+        left - outer[0],
+        top - outer[1],
+        min(right - outer[0], picture.width),
+        min(bottom - outer[1], picture.height),
+    )
+    return np.asarray(picture.resize(size, resample, inner))
+
+
+def cut_to_longer_side(
+    pixels: np.ndarray, box: Box, side: int, resample: Image.Resampling = Image.Resampling.LANCZOS
+) -> np.ndarray:
+    """Cut ``box`` out and resize it, keeping its proportions, until its longer side is ``side``."""
+    left, top, right, bottom = _scaled(box, pixels)
+    zoom = side / max(right - left, bottom - top)
+    size = max(round((right - left) * zoom), 1), max(round((bottom - top) * zoom), 1)
+    return cut(pixels, box, size, resample)
+
+
+def cut_to_square(grey: np.ndarray, box: Box, side: int) -> np.ndarray:
+    """As :func:`cut_to_longer_side`, then centred on a black square."""
+    resized = cut_to_longer_side(grey, box, side)
+    height, width = resized.shape
+    top, left = side // 2 - height // 2, side // 2 - width // 2
+    square = np.zeros((side, side), np.uint8)
+    square[top : top + height, left : left + width] = resized
+    return square
+
+
+def _scaled(box: Box, pixels: np.ndarray) -> Box:
+    height, width = pixels.shape[:2]
+    left, top, right, bottom = box
+    return (
+        left * width / CANVAS_SIZE,
+        top * height / CANVAS_SIZE,
+        right * width / CANVAS_SIZE,
+        bottom * height / CANVAS_SIZE,
+    )

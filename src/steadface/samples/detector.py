@@ -1,0 +1,126 @@
+"""Finding faces of any size, and placing their landmarks precisely.
+
+The network is quick on small inputs, under-corrects tilt, and its landmarks jump by pixels when
+the picture shifts. So reduced copies of the picture only propose faces. Each is confirmed by a
+close look at it upright, and its landmarks are the mean of several more looks.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from steadface.samples import geometry
+from steadface.samples.geometry import CANVAS_LANDMARKS
+from steadface.samples.yunet import run_network
+
+_COARSE_SIDE, _FINE_SIDE, _FINEST_SIDE = 128, 1280, 2560
+_MARGIN = 16  # The network misses a face that fills its input.
+_CONFIRMING_SCORE = 0.6
+_LOOK_SIDE = 128
+_LOOK_CENTRE = (125.5, 128.0)  # On the canvas.
+_CONFIRMING_ZOOM = 0.6
+_REFINING_LOOKS = ((0.9, True), (0.8, False), (0.7, True), (0.6, False))  # Zoom, mirrored.
+_MIRRORED_ORDER = [1, 0, 2, 4, 3]
+
+
+@dataclass(frozen=True)
+class Face:
+    """In pixels of the picture: (left, top, right, bottom), and five points (x, y)."""
+
+    box: tuple[float, float, float, float]
+    landmarks: np.ndarray
+    score: float
+
+    @property
+    def centre(self) -> np.ndarray:
+        return np.reshape(self.box, (2, 2)).mean(axis=0)
+
+    @property
+    def size(self) -> float:
+        left, top, right, bottom = self.box
+        return float(np.sqrt(abs((right - left) * (bottom - top))))
+
+
+def detect_faces(pixels: np.ndarray, *, thorough: bool = True) -> list[Face]:
+    """The faces in 8-bit grey or RGB pixels, left to right, with rough landmarks.
+
+    If ``thorough``, a picture that shows none is searched again for ever smaller ones.
+    """
+    for sides in _searches(max(pixels.shape[:2])):
+        proposals = _distinct([face for side in sides for face in _propose(pixels, side)])
+        faces = _distinct([face for rough in proposals if (face := _confirm(pixels, rough))])
+        if faces or not thorough:
+            break
+    return sorted(faces, key=lambda face: face.centre[0])
+
+
+def refine_landmarks(pixels: np.ndarray, face: Face) -> np.ndarray:
+    """The mean of the landmarks from several looks, each aimed by those before it."""
+    part, into_part = geometry.surroundings(pixels, face.landmarks)
+    landmarks, seen = geometry.apply(into_part, face.landmarks), []
+    for zoom, mirrored in _REFINING_LOOKS:
+        if look := _look(part, landmarks, zoom, mirrored):
+            seen.append(look.landmarks)
+            landmarks = np.mean(seen, axis=0)
+    return geometry.undo(into_part, landmarks)
+
+
+def _searches(longer_side: int) -> Iterator[tuple[int, ...]]:
+    """The sizes at which to search: first for every usable face, then for smaller ones."""
+    side = min(max(longer_side // 2, _COARSE_SIDE), _FINE_SIDE)
+    yield (side,) if side <= 1.25 * _COARSE_SIDE else (_COARSE_SIDE, side)
+    yield (_COARSE_SIDE // 2,)  # A tight crop, which shows only part of a face.
+    while (side := 2 * side) <= min(2 * longer_side, _FINEST_SIDE):
+        yield (side,)
+
+
+def _propose(pixels: np.ndarray, side: int) -> list[Face]:
+    reduced, transform = geometry.resize(pixels, side / max(pixels.shape[:2]))
+    padded = cv2.copyMakeBorder(reduced, _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_CONSTANT)
+    transform[:, 2] += _MARGIN
+    return [_seen_through(transform, *found) for found in zip(*run_network(padded), strict=True)]
+
+
+def _confirm(pixels: np.ndarray, rough: Face) -> Face | None:
+    part, into_part = geometry.surroundings(pixels, rough.landmarks)
+    look = _look(part, geometry.apply(into_part, rough.landmarks), _CONFIRMING_ZOOM)
+    if look is None or look.score < _CONFIRMING_SCORE:
+        return None
+    return _seen_through(into_part, np.reshape(look.box, (2, 2)), look.landmarks, look.score)
+
+
+def _look(
+    pixels: np.ndarray, landmarks: np.ndarray, zoom: float, mirrored: bool = False
+) -> Face | None:
+    """Detect again, on the face upright and at ``zoom`` times the canvas's scale."""
+    expected = (CANVAS_LANDMARKS - _LOOK_CENTRE) * zoom + (_LOOK_SIDE - 1) / 2
+    transform = geometry.fit_similarity(landmarks, expected)
+    if mirrored:
+        transform[0] = (0, 0, _LOOK_SIDE - 1) - transform[0]
+    view = cv2.warpAffine(pixels, transform, (_LOOK_SIDE, _LOOK_SIDE))
+    boxes, points, scores = run_network(view)
+    distances = np.linalg.norm(points.mean(axis=1) - expected.mean(axis=0), axis=1)
+    if not len(scores) or distances.min() > 40 * zoom:  # Further off is a neighbour.
+        return None
+    best = distances.argmin()
+    found = points[best, _MIRRORED_ORDER] if mirrored else points[best]
+    return _seen_through(transform, boxes[best], found, scores[best])
+
+
+def _seen_through(
+    transform: np.ndarray, corners: np.ndarray, landmarks: np.ndarray, score: float
+) -> Face:
+    """A face in the coordinates before ``transform``. Its box keeps its centre and size."""
+    centre = geometry.undo(transform, corners.mean(axis=0))
+    half = (corners[1] - corners[0]) / 2 / np.linalg.norm(transform[:, :2], axis=1)
+    left, top, right, bottom = np.concatenate([centre - half, centre + half]).tolist()
+    return Face((left, top, right, bottom), geometry.undo(transform, landmarks), float(score))
+
+
+def _distinct(faces: list[Face]) -> list[Face]:
+    """Of faces that overlap, the surest."""
+    boxes = [(x, y, right - x, bottom - y) for x, y, right, bottom in (face.box for face in faces)]
+    kept = cv2.dnn.NMSBoxes(boxes, [face.score for face in faces], 0, 0.3)
+    return [faces[index] for index in kept]

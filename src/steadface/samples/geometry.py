@@ -1,0 +1,66 @@
+"""Similarity transforms between a picture and the canvas of an aligned face.
+
+A transform is a 2×3 matrix. Points are (x, y), with whole numbers at the centres of pixels.
+"""
+
+import cv2
+import numpy as np
+
+from steadface.samples.crops import CANVAS_SIZE
+
+# The eyes, the nose and the corners of the mouth, left to right as seen, where LFW-a has them.
+CANVAS_LANDMARKS = np.array(
+    [(103.7, 113.5), (147.9, 113.3), (126.4, 139.1), (107.1, 159.4), (145.4, 159.6)]
+)
+
+_ALIASING_ZOOM = 0.7  # Interpolation alone skips pixels when it reduces by more.
+
+# We run pictures side by side, so OpenCV's own threads would only compete with ours.
+# 0 means none on every system; macOS supports no other number.
+cv2.setNumThreads(0)
+
+
+def fit_similarity(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The turn, zoom and shift that bring ``source`` nearest to ``target``, by least squares."""
+    start, end = source @ (1, 1j), target @ (1, 1j)
+    spread = start - start.mean()
+    turn = np.vdot(spread, end) / np.vdot(spread, spread)
+    shift = end.mean() - turn * start.mean()
+    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+
+def apply(transform: np.ndarray, points: np.ndarray) -> np.ndarray:
+    return points @ transform[:, :2].T + transform[:, 2]
+
+
+def undo(transform: np.ndarray, points: np.ndarray) -> np.ndarray:
+    return apply(cv2.invertAffineTransform(transform), points)
+
+
+def resize(pixels: np.ndarray, zoom: float) -> tuple[np.ndarray, np.ndarray]:
+    """The picture scaled by ``zoom`` without aliasing, and the transform that this amounts to."""
+    size = np.array(pixels.shape[1::-1])
+    new_size = np.maximum(np.rint(size * zoom), 1).astype(int)
+    interpolation = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
+    resized = cv2.resize(pixels, new_size.tolist(), interpolation=interpolation)
+    zooms = new_size / size
+    return resized, np.column_stack([np.diag(zooms), (zooms - 1) / 2])
+
+
+def surroundings(pixels: np.ndarray, landmarks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The part of a picture that a face's canvas needs, and the transform into that part.
+
+    A large face is reduced to the canvas's scale, so that later warps are quick and do not alias.
+    """
+    to_canvas = fit_similarity(landmarks, CANVAS_LANDMARKS)
+    zoom = np.hypot(*to_canvas[0, :2])
+    low, high = -8, CANVAS_SIZE + 8
+    corners = undo(to_canvas, np.array([(low, low), (low, high), (high, low), (high, high)]))
+    left, top = np.maximum(corners.min(axis=0), 0).astype(int)
+    right, bottom = np.maximum(corners.max(axis=0), 0).astype(int)
+    part = pixels[top:bottom, left:right]
+    if zoom >= _ALIASING_ZOOM or not part.size:
+        return pixels, np.eye(2, 3)
+    reduced, transform = resize(part, zoom)
+    transform[:, 2] -= transform[:, :2] @ (left, top)
+    return reduced, transform

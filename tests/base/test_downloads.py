@@ -1,0 +1,155 @@
+"""Every address is replaced by a server on loopback."""
+
+import hashlib
+import io
+import tarfile
+import threading
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import pytest
+from support.photos import save_head
+
+from steadface.base import downloads
+from steadface.base.errors import InputError
+from steadface.datasets.layouts import open_pairs
+
+PAIRS = b"2 1\nA 1 2\nA 1 B 1\nC 1 2\nC 1 D 1\n"
+PICTURES = [f"lfw/{name}/{name}_000{number}.jpg" for name in "ABCD" for number in (1, 2)]
+
+
+def archive(names, kind=tarfile.REGTYPE):
+    content = io.BytesIO()
+    with tarfile.open(fileobj=content, mode="w:gz") as tar:
+        for name in names:
+            member = tarfile.TarInfo(name)
+            member.type, member.linkname = kind, "../.."
+            member.size = 100 if kind == tarfile.REGTYPE else 0
+            tar.addfile(member, io.BytesIO(bytes(100)))
+    return content.getvalue()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append(self.path)
+        content = self.server.files[self.path]
+        fault = self.server.faults.get(self.path)
+        if fault == "hangs up":
+            return
+        self.send_response(404 if fault == "not found" else 200)
+        self.send_header("Content-Length", str(len(content)))
+        self.end_headers()
+        self.wfile.write({"breaks": content[:40], "altered": content[::-1]}.get(fault, content))
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def server(monkeypatch):
+    server = HTTPServer(("127.0.0.1", 0), Handler)
+    server.files, server.faults, server.requests = {}, {}, []
+
+    def serve(remote, content):
+        server.files[f"/{remote.name}"] = content
+        address = f"http://127.0.0.1:{server.server_port}/{remote.name}"
+        return replace(remote, address=address, sha256=hashlib.sha256(content).hexdigest())
+
+    def offer(name, content):
+        monkeypatch.setattr(downloads, name, serve(getattr(downloads, name), content))
+
+    server.offer = offer
+    offer("LFW_ARCHIVE", archive(PICTURES))
+    offer("DETECTOR", b"weights" * 20)
+    monkeypatch.setattr(downloads, "LFW_LISTS", [serve(r, PAIRS) for r in downloads.LFW_LISTS])
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+def kept(home):
+    return [path.name for path in home.rglob("*") if path.is_file() and path.suffix != ".lock"]
+
+
+def test_lfw_is_fetched_once_and_opens_by_name(run, server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="steadface fetch lfw"):
+        open_pairs("lfw")
+    folder = Path(run("fetch", "lfw", "--json").json["path"])
+    assert (folder / "B" / "B_0002.jpg").read_bytes() == bytes(100)
+    assert open_pairs("lfw").same.tolist() == [True, False, True, False]
+    assert run("fetch", "LFW").out == f"{folder}\n"
+    assert len(server.requests) == 4
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("breaks", "broke"), ("hangs up", "no connection"), ("altered", "SHA"), ("not found", "404")],
+)
+@pytest.mark.parametrize(
+    ("name", "file"), [("lfw", "lfw.tgz"), ("detector", "yunet_n_640_640.onnx")]
+)
+def test_a_failed_download_leaves_nothing(run, server, home, name, file, fault, cause):
+    server.faults[f"/{file}"] = fault
+    assert run("fetch", name).refused(file, cause, "try again")
+    assert kept(home) == []
+    server.faults.clear()
+    assert Path(run("fetch", name, "--json").json["path"]).exists()
+
+
+def test_what_a_killed_run_left_is_cleared(run, home):
+    leftover = home / "downloads" / ".partial-lfw" / "unpacked" / "lfw" / "half.jpg"
+    leftover.parent.mkdir(parents=True)
+    leftover.touch()
+    assert run("fetch", "lfw").status == 0
+    assert "half.jpg" not in kept(home) and len(kept(home)) == len(PICTURES) + 3
+
+
+def test_a_damaged_detector_is_fetched_again():
+    downloads.fetch_detector().write_bytes(b"damaged")
+    assert downloads.fetch_detector().read_bytes() == b"weights" * 20
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("../../escaped.jpg", tarfile.REGTYPE),
+        ("lfw\\..\\..\\..\\escaped.jpg", tarfile.REGTYPE),
+        ("{home}/escaped.jpg", tarfile.REGTYPE),
+        ("lfw/link", tarfile.SYMTYPE),
+        ("lfw/link", tarfile.LNKTYPE),
+    ],
+)
+def test_no_archive_writes_outside_its_folder(run, server, home, name, kind):
+    server.offer("LFW_ARCHIVE", archive([name.format(home=home)], kind))
+    assert run("fetch", "lfw").refused("lfw.tgz", "no file inside")
+    assert kept(home) == []
+
+
+@pytest.mark.parametrize(
+    ("limit", "value"), [("MAX_BYTES", 500), ("MAX_BYTES", 9), ("MAX_MEMBERS", 3)]
+)
+def test_limits(run, home, monkeypatch, limit, value):
+    monkeypatch.setattr(downloads, limit, value)
+    assert run("fetch", "lfw").refused("limit")
+    assert kept(home) == []
+
+
+def test_other_refusals(run, server, tmp_path, monkeypatch):
+    assert run("fetch", "pubfig").refused("lfw, detector")
+    server.offer("LFW_ARCHIVE", archive(PICTURES)[:100])
+    assert run("fetch", "lfw").refused("damaged archive")
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("STEADFACE_HOME", str(tmp_path / "file"))
+    assert run("fetch", "detector").refused("STEADFACE_HOME")
+
+
+def test_a_command_that_needs_the_detector_fetches_it(run, server, detector, tmp_path, monkeypatch):
+    server.offer("DETECTOR", detector.read_bytes())
+    monkeypatch.delenv("STEADFACE_DETECTOR")
+    outcome = run("align", save_head(tmp_path / "a.png"), "--out", tmp_path / "out", "--json")
+    assert outcome.json["images"] == 1
+    assert outcome.err.startswith("Downloading yunet") and outcome.err.count("\n") == 1

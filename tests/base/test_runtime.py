@@ -1,0 +1,62 @@
+import itertools
+import threading
+
+import pytest
+from threadpoolctl import threadpool_info
+
+import steadface
+from steadface.base import progress, runtime
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_parallel_map_keeps_order_and_reads_only_a_little_ahead(jobs):
+    source = itertools.count()
+    with steadface.settings(jobs=jobs):
+        squares = runtime.parallel_map(lambda number: number**2, source)
+        assert list(itertools.islice(squares, 20)) == [number**2 for number in range(20)]
+        squares.close()
+    assert next(source) <= 20 + 2 * jobs
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_workers_start_no_threads_of_their_own(jobs):
+    def work(_):
+        inner = set(runtime.parallel_map(lambda _: threading.get_ident(), range(4)))
+        blas = {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+        return inner == {threading.get_ident()} and blas <= {1}
+
+    with steadface.settings(jobs=jobs):
+        assert all(runtime.parallel_map(work, range(4)))
+
+
+def test_settings_nest_and_come_back():
+    before = runtime.current()
+    with steadface.settings(jobs=5, progress=True), steadface.settings(device="cuda"):
+        assert runtime.current() == runtime.Settings(5, "cuda", True)
+    assert runtime.current() == before
+
+
+@pytest.mark.parametrize("bad", [{"jobs": 0}, {"device": "gpu"}])
+def test_bad_settings_are_refused(bad):
+    with pytest.raises(steadface.InputError, match=next(iter(bad))), steadface.settings(**bad):
+        pass
+
+
+def test_a_missing_gpu_is_a_clear_error(monkeypatch):
+    monkeypatch.setattr(pytest.importorskip("torch").cuda, "is_available", lambda: False)
+    with (
+        pytest.raises(steadface.InputError, match="no CUDA GPU"),
+        steadface.settings(device="cuda"),
+    ):
+        steadface.load("ht-l2").transform([])
+
+
+def test_progress_is_silent_unless_asked_for_and_then_goes_to_standard_error(capsys, monkeypatch):
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LOG_LINES", -1)
+    assert list(progress.track("ab", "[red]Work")) == ["a", "b"]
+    assert capsys.readouterr() == ("", "")
+    with steadface.settings(progress=True):
+        list(progress.track("ab", "[red]Work"))
+    out, err = capsys.readouterr()
+    assert not out
+    assert "[red]Work: 50%, 0:00:00 left" in err

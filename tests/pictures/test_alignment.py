@@ -1,0 +1,144 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from skimage.transform import estimate_transform
+from support.photos import noise, portrait
+
+from steadface.base import runtime
+from steadface.base.errors import InputError
+from steadface.samples import geometry
+from steadface.samples.align import align_face, parse_pick, warp_to_canvas, whole_on_canvas
+from steadface.samples.detector import detect_faces
+from steadface.samples.geometry import CANVAS_LANDMARKS
+from steadface.samples.images import read_image, to_grey, to_rgb
+
+pytestmark = pytest.mark.usefixtures("detector")
+
+
+def canvas_error(found, true):
+    """How far two sets of landmarks put the face apart, in pixels of the canvas."""
+    placed = [
+        geometry.apply(geometry.fit_similarity(p, CANVAS_LANDMARKS), true) for p in (found, true)
+    ]
+    return np.linalg.norm(placed[0] - placed[1], axis=1).mean()
+
+
+@given(st.integers(0, 1000))
+def test_the_fit_agrees_with_scikit_image(seed):
+    source, target = np.random.default_rng(seed).uniform(0, 200, (2, 5, 2))
+    expected = estimate_transform("similarity", source, target).params[:2]
+    assert np.allclose(geometry.fit_similarity(source, target), expected)
+
+
+@pytest.mark.parametrize("scale", [0.5, 1, 1.5, 4.3])
+def test_landmarks_arrive_at_their_places_to_a_tenth_of_a_pixel(scale):
+    turned = (CANVAS_LANDMARKS @ (1, 1j) - (125 + 125j)) * scale * np.exp(0.4j) + (610.3 + 480.7j)
+    rows, columns = np.indices((900, 1100))
+    spots = sum(np.exp(-(abs(columns + 1j * rows - at) ** 2) / (3 * scale) ** 2) for at in turned)
+    landmarks = np.column_stack([turned.real, turned.imag])
+    canvas = warp_to_canvas(np.rint(spots * 250).astype(np.uint8), landmarks)
+    rows, columns = np.indices(canvas.shape)
+    for x, y in CANVAS_LANDMARKS:
+        weights = canvas * (np.hypot(columns - x, rows - y) < 10)
+        centre = [np.average(axis, weights=weights) for axis in (columns, rows)]
+        assert centre == pytest.approx([x, y], abs=0.1)
+
+
+def test_a_large_face_is_reduced_without_aliasing():
+    stripes = np.tile(np.array([0, 254], np.uint8), (1600, 800))
+    canvas = warp_to_canvas(stripes, CANVAS_LANDMARKS * 6.3)
+    assert np.abs(canvas[5:-5, 5:-5] - 127.0).max() < 20
+
+
+@pytest.mark.parametrize("view", [{}, {"roll": 30}, {"roll": -40}, {"yaw": 30}, {"x": 0.25}])
+def test_a_rendered_head_is_found_where_it_was_drawn(view):
+    pixels, landmarks = portrait(1, **view)
+    aligned = align_face(pixels)
+    assert aligned.faces_found == 1 and aligned.canvas.shape == (250, 250, 3)
+    assert canvas_error(aligned.landmarks, landmarks) < 5
+
+
+def test_a_face_that_fills_the_frame():
+    pixels, landmarks = portrait(1, 384)
+    left, top = (landmarks.min(axis=0) - 18).astype(int)
+    right, bottom = (landmarks.max(axis=0) + 18).astype(int)
+    for zoom in (1, 12):
+        size = zoom * (right - left), zoom * (bottom - top)
+        tight = np.asarray(Image.fromarray(pixels[top:bottom, left:right]).resize(size))
+        assert canvas_error(align_face(tight).landmarks, (landmarks - (left, top)) * zoom) < 7
+
+
+@pytest.mark.parametrize(("height", "width", "size"), [(900, 1200, 96), (6200, 8100, 384)])
+def test_a_small_face_in_the_corner_of_up_to_fifty_megapixels(height, width, size):
+    pixels, landmarks = portrait(1, size)
+    scene = np.full((height, width), 110, np.uint8)
+    scene[-size:, -size:] = to_grey(pixels)
+    corner = width - size, height - size
+    assert canvas_error(align_face(scene).landmarks, landmarks + corner) < 5
+
+
+def test_a_group():
+    scales = (0.9, 0.7, 1.4)
+    heads = [portrait(number, scale=scale) for number, scale in enumerate(scales)]
+    group = np.hstack([pixels for pixels, _ in heads])
+    assert len(detect_faces(group)) == 3
+    for pick, index in [("largest", 2), ("central", 1), (1, 0), (3, 2)]:
+        aligned = align_face(group, pick)
+        assert (aligned.faces_found, aligned.number) == (3, index + 1)
+        assert canvas_error(aligned.landmarks, heads[index][1] + (192 * index, 0)) < 5
+    with pytest.raises(InputError, match="no face 4: 3 found"):
+        align_face(group, 4)
+
+
+@pytest.mark.parametrize("shape", [(2, 2), (3, 900), (200, 200, 3)])
+def test_no_face(shape):
+    assert align_face(noise(0, shape)) is None
+    assert whole_on_canvas(noise(0, shape)).shape == (250, 250, *shape[2:])
+
+
+def test_the_whole_picture_keeps_its_proportions():
+    expected = np.zeros((250, 250), np.uint8)
+    expected[75:175] = 9
+    assert np.array_equal(whole_on_canvas(np.full((40, 100), 9, np.uint8)), expected)
+
+
+def test_grey_in_three_channels_aligns_as_grey():
+    grey = to_grey(portrait(1)[0])
+    assert np.array_equal(to_grey(align_face(to_rgb(grey)).canvas), align_face(grey).canvas)
+
+
+def test_photographs_and_their_aligned_output_fed_back_in(shared):
+    lfw = [shared / f"data/lfw/Colin_Powell/Colin_Powell_{n:04d}.jpg" for n in range(1, 9)]
+    orl = [shared / f"data/orl/s{n}/1.pgm" for n in range(1, 9)]
+    errors = []
+    for path in lfw + orl:
+        again = align_face(align_face(read_image(path), "central").canvas, "central")
+        errors.append(canvas_error(again.landmarks, CANVAS_LANDMARKS))
+    assert np.mean(errors) < 1 and max(errors) < 2
+
+
+def test_threads_and_earlier_pictures_change_nothing():
+    pictures = [portrait(1, size)[0] for size in (96, 384, 192)] * 2
+    alone = [align_face(pixels).canvas for pixels in pictures[::-1]][::-1]
+    with runtime.settings(jobs=3):
+        together = [aligned.canvas for aligned in runtime.parallel_map(align_face, pictures)]
+    assert np.array_equal(alone, together)
+
+
+def test_picks_as_typed():
+    assert [parse_pick(typed) for typed in (" Largest", "2", 3)] == ["largest", 2, 3]
+    for typed in ("left", "0", -1, 1.5):
+        with pytest.raises(InputError, match="largest, central or a number"):
+            parse_pick(typed)
+
+
+@pytest.mark.parametrize("content", [None, b"", b"not a network"])
+def test_a_bad_detector_file_is_named(tmp_path, monkeypatch, capfd, content):
+    if content is not None:
+        (tmp_path / "bad.onnx").write_bytes(content)
+    monkeypatch.setenv("STEADFACE_DETECTOR", str(tmp_path / "bad.onnx"))
+    with pytest.raises(InputError, match=r"bad\.onnx"):
+        detect_faces(noise(0))
+    assert capfd.readouterr().err == ""

@@ -1,0 +1,77 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import steadface
+from steadface.datasets.pairs import Pair, gather_pairs
+from steadface.readouts.kernels import Member
+from steadface.readouts.learning import plan_learning, score_learning
+from steadface.readouts.verification import score_pairs
+
+EVERYONE = {str(who): [Path(f"{who}/{shot}") for shot in range(4)] for who in range(130)}
+
+
+def pair_set_of(folds):
+    """People 120 and up are in no pair, and each one's last picture is in none."""
+    pairs = []
+    for who in range(120):
+        mine, theirs, fold = EVERYONE[str(who)], EVERYONE[str(who ^ 1)], who * folds // 120
+        pairs += [Pair(mine[0], mine[1], True, fold), Pair(mine[2], theirs[1], False, fold)]
+    return gather_pairs(Path(), "toy", "toy", pairs, EVERYONE)
+
+
+def vectors_of(paths):
+    """Identity, under a far stronger nuisance that lives in five directions."""
+    rng = np.random.default_rng(0)
+    nuisance = 2 * rng.normal(size=(130, 4, 5)) @ rng.normal(size=(5, 30))
+    table = rng.normal(size=(130, 1, 30)) + nuisance + 0.3 * rng.normal(size=nuisance.shape)
+    return np.array([table[int(path.parent.name), int(path.name)] for path in paths], np.float32)
+
+
+def learned(pair_set, plan, vectors, readout):
+    model = steadface.TemplateModel(steadface.load("pixels"), components=30)
+    return score_learning(pair_set, plan, [Member(vectors, 1, model)], readout)
+
+
+@pytest.mark.parametrize("folds", [2, 4])
+def test_book_readout_and_test_use_three_sets_of_people(folds):
+    pair_set = pair_set_of(folds)
+    plan = plan_learning(pair_set, seed=0)
+    assert plan.paths[: len(pair_set.paths)] == pair_set.paths
+
+    def people_in(mask):
+        return {pair_set.people[row] for row in [*pair_set.first[mask], *pair_set.second[mask]]}
+
+    for fold, (rows, aside) in enumerate(zip(plan.book_rows, plan.aside, strict=True)):
+        tested, calibrating = people_in(pair_set.fold == fold), people_in(aside)
+        assert tested.isdisjoint(calibrating)
+        assert pair_set.same[aside].mean() == 0.5
+        expected = {
+            path: who for who in EVERYONE.keys() - tested - calibrating for path in EVERYONE[who]
+        }
+        assert {plan.paths[row]: plan.people[row] for row in rows} == expected
+
+
+@pytest.mark.parametrize("readout", ["own", "svm"])
+def test_learning_beats_the_plain_features(readout):
+    pair_set = pair_set_of(4)
+    plan = plan_learning(pair_set, seed=0)
+    vectors = vectors_of(plan.paths)
+    plain = score_pairs(pair_set, [Member(vectors)], "cosine").accuracy()[0]
+    assert learned(pair_set, plan, vectors, readout).accuracy()[0] > plain + 0.25
+
+
+@pytest.mark.parametrize("readout", ["own", "svm"])
+def test_test_people_change_nothing_that_was_learned(readout):
+    pair_set = replace(pair_set_of(4), test_folds=(0, 2))
+    plan = plan_learning(pair_set, seed=0)
+    vectors = vectors_of(plan.paths)
+    before = learned(pair_set, plan, vectors, readout)
+    changed = [6 <= int(path.parent.name) < 30 for path in plan.paths]
+    vectors[changed] = 9 * vectors[changed, ::-1] + 5
+    after = learned(pair_set, plan, vectors, readout)
+    np.testing.assert_allclose(after.scores[:12], before.scores[:12], atol=1e-4)
+    assert after.thresholds[0] == pytest.approx(before.thresholds[0], abs=1e-4)
+    assert not np.allclose(after.scores[60:], before.scores[60:], atol=0.01)

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+from support.signatures import pair_auc
+
+import steadface
+from steadface.representations.signatures import default_book, portraits
+
+
+@pytest.fixture
+def builds(monkeypatch):
+    """Shrinks the book to two heads, and lists each time that it is built."""
+    calls, build = [], default_book._build
+    monkeypatch.setattr(default_book, "HEADS", 2)
+    monkeypatch.setattr(portraits, "_SCENES", 2)
+    monkeypatch.setattr(default_book, "_build", lambda model: calls.append(1) or build(model))
+    return calls
+
+
+def test_it_is_built_once_and_again_only_after_damage(builds, home):
+    with steadface.settings(jobs=1):
+        first = steadface.load("signatures")._fingerprint()
+    assert (steadface.load("signatures")._fingerprint(), len(builds)) == (first, 1)
+    (path,) = home.glob("books/*.book")
+    path.write_bytes(path.read_bytes()[:-100])
+    with steadface.settings(jobs=3):
+        assert (steadface.load("signatures")._fingerprint(), len(builds)) == (first, 2)
+
+
+def test_it_works_without_a_home_and_ignores_another_recipes_calibration(builds, home, monkeypatch):
+    (home / "file").touch()
+    monkeypatch.setenv("STEADFACE_HOME", str(home / "file"))
+    book = steadface.load("signatures")
+    assert np.isfinite(book.transform([np.eye(250)])).all()
+    assert book.calibration is None
+
+
+def test_a_book_of_heads_beats_its_features_on_other_heads(tmp_path, monkeypatch):
+    monkeypatch.setattr(portraits, "_SCENES", 10)
+    learned = steadface.learn("heads", tmp_path / "a.book", features="hog", heads=9)
+    assert (learned.groups, learned.images) == (9, 108)
+    new = [
+        picture for orbit in portraits.head_orbits(6, seed=1) for picture in orbit.pictures()[::2]
+    ]
+    plain, book = (
+        pair_auc(steadface.load(model), new, np.repeat(range(6), 6))
+        for model in ("hog", learned.out)
+    )
+    assert book > plain + 0.02

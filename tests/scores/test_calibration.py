@@ -1,0 +1,38 @@
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.stats import norm
+
+from steadface.scores.calibration import calibrate, rate_per_comparison
+
+
+@pytest.mark.parametrize("rate", [0.3, 0.02, 0.001, 1e-7])
+def test_thresholds_are_the_quantiles_of_normal_scores_even_beyond_the_measured(rate):
+    people = np.repeat(np.arange(200), 2)
+    scores = np.random.default_rng(0).normal(size=(400, 400)) + 9 * (people == people[:, None])
+    calibration = calibrate(scores, people, "noise")
+    assert calibration.threshold(rate) == pytest.approx(norm.isf(rate), rel=0.08)
+    assert calibration.covers(rate) == (rate > 1e-5)
+    assert min(calibration.true_accepts) == 1
+
+
+def test_a_person_with_many_pictures_counts_once():
+    people = np.r_[np.zeros(100), 1:41]
+    calibration = calibrate(np.add.outer(people == 0, people == 0) * 1.0, people, "noise")
+    assert calibration.threshold(0.1) == 0
+
+
+def test_too_few_pairs_give_no_calibration():
+    assert calibrate(np.eye(4), [0, 0, 1, 1], "noise") is None
+
+
+def test_a_gallery_shares_out_the_rate():
+    assert 1 - (1 - rate_per_comparison(0.01, 500)) ** 500 == pytest.approx(0.01)
+
+
+def test_every_named_model_has_a_current_calibration():
+    """If it fails, run tools/calibrate.py."""
+    tool = runpy.run_path(str(Path(__file__).parents[2] / "tools" / "calibrate.py"))
+    assert tool["stale_names"]() == []
