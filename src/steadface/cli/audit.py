@@ -85,6 +85,7 @@ def command(
 
     It needs no data and no download. A run that was stopped resumes.
     """
+    from steadface.instruments._gate import report_folder
     from steadface.instruments.audit import audit
 
     result = audit(
@@ -110,7 +111,7 @@ def command(
     if json:
         print_json(result)
     else:
-        _print_summary(result, out)
+        _print_summary(result, report_folder(out, baseline, result.passed))
     if result.baseline:
         _print_verdict(result, to_stderr=json)
     if not result.passed:

@@ -2,18 +2,22 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+import numpy as np
 from PIL import Image
 
 from steadface.base import runtime, storage
 from steadface.base.errors import InputError
+from steadface.base.outputs import Output
 from steadface.base.progress import track
 from steadface.base.storage import PathLike
 from steadface.datasets.folders import folded, list_images
 from steadface.instruments._photos import FoundFace, Photo, Skipped, open_photos
-from steadface.samples.align import parse_pick
+from steadface.samples.align import Pick, parse_pick
+from steadface.samples.images import read_image
 
 
 class AlignedFile(msgspec.Struct, frozen=True):
@@ -55,42 +59,60 @@ def align(
     with runtime.settings(jobs=jobs, progress=progress):
         pick = parse_pick(face)
         named = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
-        targets = _targets(named, Path(out))
-        storage.make_folder(out)
-        photos = open_photos(targets, pick=pick, on_no_face="refuse", strict=strict)
+        names = _names(named, Path(out))
+        sources = {name: photo for photo, name in names.items()}
+
+        def is_copy(name: str) -> bool:
+            return _shows(Path(out) / name, sources[name], pick)
+
+        given = set(named)
+        made_from = {
+            name: [photo, *(folder for folder in photo.parents if folder in given)]
+            for photo, name in names.items()
+        }
+        output = Output(out, "align", made_from, inputs=names, is_copy=is_copy)
+        photos = open_photos(names, pick=pick, on_no_face="refuse", strict=strict)
 
         def write(photo: Photo) -> AlignedFile:
-            with storage.atomic_path(targets[photo.path]) as partial:
+            name = names[photo.path]
+            with storage.atomic_path(folder / name) as partial:
                 Image.fromarray(photos.canvas(photo)).save(partial, compress_level=1)
-            return AlignedFile(str(photo.path), str(targets[photo.path]), photo.face)
+            return AlignedFile(str(photo.path), str(output.folder / name), photo.face)
 
-        files = list(track(runtime.parallel_map(write, photos.items), "Writing", len(photos)))
+        with output.writing() as folder:
+            files = list(track(runtime.parallel_map(write, photos.items), "Writing", len(photos)))
     return Alignment(len(files), str(out), files, photos.skipped)
 
 
-def _targets(named: list[Path], out: Path) -> dict[Path, Path]:
+def _names(named: list[Path], out: Path) -> dict[Path, str]:
     """A file of its own for each photograph, even where letter case does not count."""
     sources, real_out = list_images(named), _real(out)
-    # An earlier run may have left its output inside a folder that is searched.
     if not any(_real(path).is_relative_to(real_out) for path in named):
         sources = [path for path in sources if not _real(path).is_relative_to(real_out)]
     if not sources:
         raise InputError(f"{out}: holds all the photographs; choose another folder to write to")
     root = _common_folder(named)
-    originals = {folded(str(_real(path))) for path in sources}
-    targets, taken = {}, set()
+    names, taken = {}, set()
     for source in sources:
         whole = Path(os.path.abspath(source))  # noqa: PTH100 (Links must keep their own names.)
-        target = plain = out / whole.relative_to(root or whole.anchor).with_suffix(".png")
+        name = plain = whole.relative_to(root or whole.anchor).with_suffix(".png")
         copy = 1
-        while (name := folded(str(_real(target)))) in taken:
+        while folded(str(name)) in taken:
             copy += 1
-            target = plain.with_stem(f"{plain.stem}-{copy}")
-        if name in originals:
-            raise InputError(f"{target}: would be overwritten; choose another folder to write to")
-        taken.add(name)
-        targets[source] = target
-    return targets
+            name = plain.with_stem(f"{plain.stem}-{copy}")
+        taken.add(folded(str(name)))
+        names[source] = name.as_posix()
+    return names
+
+
+def _shows(file: Path, photo: Path, pick: Pick) -> bool:
+    """Whether ``file`` is this photograph's canvas, in a folder that has lost its record."""
+    with suppress(InputError):
+        found = read_image(file).astype(int)
+        photos = open_photos([photo], pick=pick, on_no_face="refuse")
+        canvas = photos.canvas(photos.items[0])
+        return found.shape == canvas.shape and np.abs(found - canvas).mean() < 1
+    return False
 
 
 def _real(path: Path) -> Path:

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
-from steadface.base import provenance, runtime, storage
+from steadface.base import provenance, runtime
 from steadface.base.errors import InputError, check_choice
 from steadface.base.formats import write_csv, write_json
+from steadface.base.sharing import shareable
 from steadface.base.storage import PathLike
+from steadface.instruments._gate import GatedOutput, results_file
 from steadface.protocols.audit.baseline import Baseline
 from steadface.protocols.audit.levels import DESIGNS, Levels
 from steadface.protocols.audit.matching import USUAL_HEADS, Matching
@@ -25,6 +27,7 @@ from steadface.samples.crops import CropLike
 from steadface.stimuli.heads import ALBEDOS
 
 DEFAULT_MODELS = ("pixels", "v1-like", "ht-l2", "ht-l3")
+_FILES = "results.json", "results.csv", "report.html"
 Models = ModelLike | Iterable[ModelLike] | Mapping[str, ModelLike]
 
 
@@ -69,7 +72,8 @@ def audit(
     align : ``"none"``, ``"truth"`` (the renderer's landmarks) or ``"detect"``. By default ``truth``
         for models that expect an aligned face, and ``none`` for the others.
     backgrounds : a folder of photographs, in place of the bundled few.
-    baseline : an earlier ``results.json``. The result's ``passed`` is false if a model is worse.
+    baseline : an earlier ``results.json``. The result's ``passed`` is false if a model is worse;
+        if the baseline lies in ``out``, such a run is saved in ``out/failed``.
     crop, value_range, bgr : as in :func:`steadface.load`.
     seed : draws the views, backgrounds and noise. The heads are always the same.
     jobs, device, progress : as in :func:`steadface.settings`.
@@ -86,12 +90,11 @@ def audit(
             Subject(name, zoo.load(model, crop, value_range=value_range, bgr=bgr), align)
             for name, model in _named(models).items()
         ]
-        earlier = None if baseline is None else Baseline(baseline)
+        earlier = None if baseline is None else Baseline(results_file(baseline))
         plan = _plan(suite, albedo, backgrounds, seed, *picked)
         if earlier:
-            names = [subject.name for subject in subjects]
-            earlier.check_comparable(suite, albedo, plan.photographs, names, plan.conditions)
-        folder = None if out is None else storage.make_folder(out)
+            earlier.check_comparable(suite, albedo, plan.photographs, subjects, plan.conditions)
+        report = None if out is None else GatedOutput(out, "audit", _FILES, baseline)
 
         summary = Summary(plan.run(subjects), plan.conditions, seed)
         rows = [row for subject in subjects for row in summary.rows(subject, albedo)]
@@ -118,8 +121,9 @@ def audit(
             photographs=plan.photographs,
             provenance=provenance.record(settings, seed, plan.checksum),
         )
-        if folder:
-            _save(folder, result, plan)
+        if report:
+            with report.writing(result.passed) as folder:
+                _save(folder, shareable(result), plan)
     return result
 
 

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from steadface.base import devices, provenance, runtime, storage
+from steadface.base import devices, provenance, runtime
 from steadface.base.digests import digest
 from steadface.base.errors import InputError
 from steadface.base.formats import write_json
+from steadface.base.outputs import Output
+from steadface.base.sharing import shareable
 from steadface.base.storage import PathLike
 from steadface.datasets.layouts import open_pairs
 from steadface.datasets.pairs import PairSet
@@ -25,6 +27,7 @@ from steadface.representations.signatures.recipe import make_recipe
 from steadface.representations.zoo import ModelLike
 from steadface.samples.crops import CropLike
 
+_FILES = "results.json", "scores.csv", "roc.csv", "roc.png"
 _ROC_FARS = [0.0, 0.001, 0.002, 0.005, *(percent / 100 for percent in range(1, 101))]
 
 
@@ -96,7 +99,7 @@ def benchmark(
         all_books = all(isinstance(one, Book | TemplateModel) for one in blend.models)
         readout = readout or ("own" if learn or all_books else "svm")
         check_readout(readout, pair_set)
-        folder = None if out is None else storage.make_folder(out)
+        output = None if out is None else Output(out, "benchmark", _FILES, inputs=[pairs])
         photos, verdicts = _score(pair_set, blend, mirror, readout, book, align, seed)
     settings = {
         "dataset": str(dataset),
@@ -134,8 +137,9 @@ def benchmark(
         roc=RocPoints(list(_ROC_FARS), [curve.true_accepts_at(far) for far in _ROC_FARS]),
         provenance=provenance.record(settings, seed, checksum),
     )
-    if folder is not None:
-        _save(folder, result, pair_set, verdicts)
+    if output:
+        with output.writing() as folder:
+            _save(folder, shareable(result), pair_set, verdicts)
     return result
 
 

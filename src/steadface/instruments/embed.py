@@ -11,6 +11,8 @@ import numpy as np
 from steadface.base import provenance, runtime, storage
 from steadface.base.errors import InputError
 from steadface.base.formats import to_json
+from steadface.base.outputs import claim_archive
+from steadface.base.sharing import shareable
 from steadface.base.storage import PathLike
 from steadface.datasets.folders import list_images
 from steadface.instruments._photos import Skipped, open_photos
@@ -68,7 +70,7 @@ def embed(
         raise InputError(f"{target}: the output must be a file whose name ends in .npz")
     with runtime.settings(jobs=jobs, device=device, progress=progress):
         files, pick = list_images(paths), parse_pick(face)
-        storage.make_folder(target.parent)
+        claim_archive(target, "embed")
         loaded = zoo.load(model, crop, value_range=value_range, bgr=bgr)
         if layer is not None:
             loaded = loaded._at_layer(layer)
@@ -90,7 +92,9 @@ def embed(
             "paths": [str(path) for path in photos.paths],
             "shape": shape,
             "version": _FORMAT_VERSION,
-            "provenance": to_json(provenance.record(settings, 0, photos.checksum)).decode(),
+            "provenance": to_json(
+                shareable(provenance.record(settings, 0, photos.checksum))
+            ).decode(),
         }
         _write_npz(target, chain([first], rows), (len(photos), first.size), others)
     return Embedding(len(photos), str(target), shape, photos.skipped)

@@ -10,7 +10,8 @@ import numpy as np
 
 from steadface.base import provenance, runtime
 from steadface.base.errors import InputError, check_choice
-from steadface.base.storage import PathLike, make_folder
+from steadface.base.outputs import Output, claim_archive
+from steadface.base.storage import PathLike
 from steadface.instruments._photos import Skipped
 from steadface.instruments._sources import Material
 from steadface.report.orbit_sheet import write_orbit_sheet
@@ -97,9 +98,11 @@ def learn(
     recipe = make_recipe(method, components, min_orbit, response, pooling, rendered=rendered)
     if heads is not None and not any(map(_is_heads, listed)):
         raise InputError("--heads counts rendered heads, so it needs the source heads")
-    _check_output(out, (".book",))
+    _check_suffix(out, (".book",))
+    claim_archive(out, "learn", inputs=str(features).split("+"))
     if sheet is not None:
-        _check_output(sheet, (".png", ".jpg", ".jpeg"))
+        _check_suffix(sheet := Path(sheet), (".png", ".jpg", ".jpeg"))
+        sheet_output = Output(sheet.parent, "learn", {sheet.name: [sheet]})
     with runtime.settings(jobs=jobs, device=device, progress=progress):
         model = zoo.load(features, crop, value_range=value_range, bgr=bgr)
         material = Material(align, parse_pick(face), strict)
@@ -112,7 +115,8 @@ def learn(
             causes = "; ".join(f"{file.path}: {file.reason}" for file in material.skipped[:3])
             raise InputError(causes or "no source was given")
         if sheet is not None:
-            write_orbit_sheet(sheet, material.orbits)
+            with sheet_output.writing() as folder:
+                write_orbit_sheet(folder / Path(sheet).name, material.orbits)
 
         sizes = np.array([orbit.size for orbit in material.orbits])
         usable = sizes >= recipe.min_orbit
@@ -153,10 +157,9 @@ def _parse_transformations(transform: str | Sequence[str]) -> list[str]:
     return names
 
 
-def _check_output(path: PathLike, suffixes: Sequence[str]) -> None:
+def _check_suffix(path: PathLike, suffixes: Sequence[str]) -> None:
     if Path(path).suffix.lower() not in suffixes or Path(path).is_dir():
         raise InputError(f"{path}: expected a file whose name ends in {' or '.join(suffixes)}")
-    make_folder(Path(path).parent)
 
 
 def _hold_out(candidates: np.ndarray, sizes: np.ndarray, seed: int) -> np.ndarray:

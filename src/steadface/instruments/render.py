@@ -13,7 +13,9 @@ from PIL import Image
 from steadface.base import provenance, runtime, storage
 from steadface.base.errors import InputError, check_choice
 from steadface.base.formats import write_csv, write_json
+from steadface.base.outputs import Output
 from steadface.base.progress import track
+from steadface.base.sharing import shareable
 from steadface.stimuli import matching
 from steadface.stimuli.backgrounds import KINDS, Backgrounds
 from steadface.stimuli.heads import ALBEDOS, make_head
@@ -119,30 +121,33 @@ def render(
     settings = asdict(plan) | look | {"luminance": luminance, "contrast": contrast}
     record = provenance.record(settings | {"backgrounds": backgrounds}, seed, pool.checksum)
 
-    folder = storage.make_folder(out)
-    manifest, summary = folder / "manifest.csv", folder / "render.json"
+    names = (_file_name(identity, number) for identity, number, _ in plan)
+    output = Output(out, "render", ["manifest.csv", "render.json", *names])
+    manifest = str(output.folder / "manifest.csv")
+    heads = len(plan.identities)
+    result = RenderResult(VERSION, plan.pictures, heads, manifest, pool.photographs, record)
 
     def write_picture(job: tuple[int, tuple[int, int, View]]) -> dict[str, Any]:
         index, (identity, number, view) = job
         head = head_of(identity)
         rendering = matching.match(render_head(head, view, size), luminance, contrast)
-        name = f"head-{identity:04}/{number:05}.png"
+        name = _file_name(identity, number)
         _write_png(folder / name, _compose(rendering, kind, partial(pool.draw, index), grey))
         who = {"file": name, "identity": identity, "seed": seed, "skin_tone": head.skin_tone}
         return who | look | asdict(view) | _measurements(rendering)
 
-    with runtime.settings(jobs=jobs, progress=progress):
+    with runtime.settings(jobs=jobs, progress=progress), output.writing() as folder:
         head_of = lru_cache(2 * runtime.current().jobs)(
             partial(make_head, albedo=albedo, seed=seed)
         )
-        for stale in (manifest, summary):  # An interrupted run must not pass for the one before.
-            stale.unlink(missing_ok=True)
         rows = runtime.parallel_map(write_picture, enumerate(plan))
-        write_csv(manifest, track(rows, "Rendering", plan.pictures))
-    heads = len(plan.identities)
-    result = RenderResult(VERSION, plan.pictures, heads, str(manifest), pool.photographs, record)
-    write_json(summary, result)
+        write_csv(folder / "manifest.csv", track(rows, "Rendering", plan.pictures))
+        write_json(folder / "render.json", shareable(result))
     return result
+
+
+def _file_name(identity: int, number: int) -> str:
+    return f"head-{identity:04}/{number:05}.png"
 
 
 def _check_range(name: str, value: float | None, lowest: int, highest: int) -> None:

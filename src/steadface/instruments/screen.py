@@ -11,7 +11,9 @@ from steadface.base import devices, provenance, runtime
 from steadface.base import progress as shown
 from steadface.base.errors import InputError, check_choice, import_extra
 from steadface.base.formats import write_csv, write_json
+from steadface.base.outputs import Output
 from steadface.base.provenance import Provenance
+from steadface.base.sharing import shareable
 from steadface.base.storage import PathLike
 from steadface.datasets.layouts import open_pairs
 from steadface.instruments._photos import open_photos
@@ -32,6 +34,9 @@ from steadface.samples.crops import Box, CropLike
 from steadface.samples.images import to_grey
 
 MAX_CANDIDATES = 100_000
+
+_WINNERS = [f"best-{place}.json" for place in range(1, results.WINNERS + 1)]
+_FILES = ["results.json", "scores.csv", "report.html", "space.json", *_WINNERS]
 
 
 def screen(
@@ -89,6 +94,7 @@ def screen(
         "align": align,
         "readout": READOUT_VERSION,
     }
+    output = Output(out, "screen", _FILES)
     with runtime.settings(jobs=jobs, device=device, progress=progress), open_store(out) as store:
         if scheduler is None:
             devices.torch_device()  # Refuses a missing GPU before the pictures are read.
@@ -102,7 +108,8 @@ def screen(
             STRATEGIES[strategy](searched, seed, candidates, study.examine)
         settings = {"dataset": exam.name, "candidates": candidates} | settings
         made = provenance.record(settings, seed, exam.checksum)
-        return _publish(store.folder, study, exam, searched, made)
+        with output.writing() as folder:
+            return _publish(folder, output.folder, study, exam, searched, made)
 
 
 def _exam(dataset: PathLike, side: int, box: Box, align: str, seed: int) -> Exam:
@@ -130,7 +137,7 @@ def _executor(exam: Exam, scheduler: str | None, folder: Path) -> AbstractContex
 
 
 def _publish(
-    folder: Path, study: Study, exam: Exam, space: Space, made: Provenance
+    folder: Path, out: Path, study: Study, exam: Exam, space: Space, made: Provenance
 ) -> ScreenResult:
     from steadface.report.screening import write_report
 
@@ -143,26 +150,27 @@ def _publish(
         failed=sum(trial.score is None for trial in ranking),
         reused=study.reused,
         seconds=sum(trial.seconds for trial in study.trials),
-        best=_write_winners(folder, ranking, exam, made),
+        best=_write_winners(folder, out, ranking, exam, made),
         rungs=results.rung_summaries(exam, study.trials),
         ranking=results.standings(ranking, study.trials),
         provenance=made,
     )
     write_json(folder / "space.json", space.layout())
-    write_json(folder / "results.json", result)
+    saved = shareable(result)
+    write_json(folder / "results.json", saved)
     write_csv(folder / "scores.csv", results.table(result, ranking))
-    write_report(folder / "report.html", result, study.trials, results.effects(space, study.trials))
+    write_report(folder / "report.html", saved, study.trials, results.effects(space, study.trials))
     return result
 
 
 def _write_winners(
-    folder: Path, ranking: Sequence[Trial], exam: Exam, made: Provenance
+    folder: Path, out: Path, ranking: Sequence[Trial], exam: Exam, made: Provenance
 ) -> list[Winner]:
     winners = []
     for place, trial in enumerate(ranking[: results.WINNERS], start=1):
         if trial.score is None or trial.rung != FULL:
             break
-        (number, spec), path = trial.candidate, folder / f"best-{place}.json"
+        (number, spec), name = trial.candidate, _WINNERS[place - 1]
         labelled = msgspec.structs.replace(
             spec,
             name=f"candidate {number}",
@@ -170,14 +178,14 @@ def _write_winners(
             provenance={"candidate": number, "score": trial.score, "protocol": exam.protocol}
             | msgspec.to_builtins(made),
         )
-        write_spec(path, labelled)
-        winners.append(Winner(str(path), trial.score, number, int(np.prod(output_shape(spec)))))
+        write_spec(folder / name, labelled)
+        winners.append(
+            Winner(str(out / name), trial.score, number, int(np.prod(output_shape(spec))))
+        )
     if not winners:
         failed = next(trial for trial in ranking if trial.error)
         raise InputError(
-            f"{folder}: no candidate has a full score; "
+            f"{out}: no candidate has a full score; "
             f"candidate {failed.candidate.number} failed with: {failed.error}"
         )
-    for place in range(len(winners) + 1, results.WINNERS + 1):  # Left by a larger run.
-        (folder / f"best-{place}.json").unlink(missing_ok=True)
     return winners

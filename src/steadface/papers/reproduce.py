@@ -8,12 +8,14 @@ import msgspec
 from msgspec.structs import replace
 
 from steadface.base import progress as shown
-from steadface.base import provenance, runtime, storage
+from steadface.base import provenance, runtime
 from steadface.base.errors import InputError, check_choice
 from steadface.base.formats import check_version, write_json
+from steadface.base.outputs import Output
+from steadface.base.sharing import shareable
 from steadface.base.storage import PathLike
 from steadface.papers.catalogue import EXPERIMENTS, find_experiments
-from steadface.papers.experiment import Experiment
+from steadface.papers.experiment import Experiment, Measured
 from steadface.papers.results import VERSION, Outcome, Reproduction
 from steadface.papers.run import Run
 from steadface.report.papers.page import write_report
@@ -68,13 +70,18 @@ def reproduce(
     with runtime.settings(jobs=jobs, device=device, progress=progress):
         if any(experiment.photographs for experiment in experiments):
             run.dataset()  # Refuses missing data now, and not after an hour of other work.
-        storage.make_folder(out)
         saved = _saved_in(run.out)
+        figures = [f"{experiment.name}.png" for experiment in experiments]
+        output = Output(out, "reproduce", ["results.json", "report.html", *figures], adds=True)
         for number, experiment in enumerate(experiments, 1):
             shown.note(f"{experiment.name} ({number} of {len(experiments)})")
-            saved[experiment.name] = _carry_out(experiment, run)
+            measured = experiment.measure(run)
+            saved[experiment.name] = _outcome(experiment, measured, run)
             # Written each time, so that a run that is stopped leaves a report of what it finished.
-            _save(run.out, [saved[name] for name in EXPERIMENTS if name in saved])
+            with output.writing() as folder:
+                title = f"{experiment.name}{' (quick version)' * quick}: {experiment.shows}"
+                draw_figure(folder / f"{experiment.name}.png", title, measured.panels)
+                _save(folder, run.out, [saved[name] for name in EXPERIMENTS if name in saved])
     return Reproduction(experiments=[saved[experiment.name] for experiment in experiments])
 
 
@@ -93,10 +100,14 @@ def _saved_in(out: Path) -> dict[str, Outcome]:
     }
 
 
-def _save(out: Path, outcomes: list[Outcome]) -> None:
-    write_json(out / "results.json", Reproduction(experiments=outcomes))
+def _save(folder: Path, out: Path, outcomes: list[Outcome]) -> None:
+    """The newest figure lies in ``folder``, and the others in ``out``."""
+    result = shareable(Reproduction(experiments=outcomes))
+    write_json(folder / "results.json", result)
+    names = [f"{outcome.name}.png" for outcome in outcomes]
+    figures = [(folder if (folder / name).exists() else out) / name for name in names]
     formats = [EXPERIMENTS[outcome.name].formats for outcome in outcomes]
-    write_report(out / "report.html", outcomes, formats)
+    write_report(folder / "report.html", result.experiments, figures, formats)
 
 
 def _unrun(experiment: Experiment) -> Outcome:
@@ -104,15 +115,11 @@ def _unrun(experiment: Experiment) -> Outcome:
     return Outcome(**{name: getattr(experiment, name) for name in shared})
 
 
-def _carry_out(experiment: Experiment, run: Run) -> Outcome:
-    measured = experiment.measure(run)
+def _outcome(experiment: Experiment, measured: Measured, run: Run) -> Outcome:
     checks = [
         replace(check, holds=bool(check.holds), why=None if check.holds else check.why)
         for check in experiment.check(measured.values)
     ]
-    figure = run.out / f"{experiment.name}.png"
-    mark = " (quick version)" if run.quick else ""
-    draw_figure(figure, f"{experiment.name}{mark}: {experiment.shows}", measured.panels)
     settings = {
         "quick": run.quick,
         "dataset": list(map(str, run.sources)) if experiment.photographs else [],
@@ -128,6 +135,6 @@ def _carry_out(experiment: Experiment, run: Run) -> Outcome:
         ours=measured.values,
         errors=measured.errors or None,
         notes=measured.notes,
-        figure=str(figure),
+        figure=str(run.out / f"{experiment.name}.png"),
         provenance=provenance.record(settings, run.seed, measured.checksum),
     )

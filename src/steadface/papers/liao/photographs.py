@@ -88,7 +88,7 @@ class Task:
             *(pair_rows(self.pairs), self.pairs.same, self.pairs.fold, self._aside),
         )
         source = (
-            f"one book from {run.templates}, less the test people"
+            f"one book from {Path(run.templates).resolve().name}, less the test people"
             if run.templates
             else "each fold's training people, not one outside set as in the paper"
         )

@@ -21,14 +21,15 @@ from steadface.protocols.audit.results import (
     Regression,
     Row,
 )
+from steadface.protocols.audit.subjects import Subject
+from steadface.protocols.counterparts import counterparts
 
 FALSE_ALARMS = 0.05  # The chance that an equally good model fails anywhere at all.
 _MOST_BYTES = 50_000_000
 
 
 def read_results(path: PathLike) -> AuditResult:
-    """Open a ``results.json``, or the folder that holds it."""
-    file = Path(path) / "results.json" if Path(path).is_dir() else Path(path)
+    file = Path(path)
     try:
         if file.stat().st_size > _MOST_BYTES:
             raise ValueError(f"larger than {_MOST_BYTES // 10**6} MB")
@@ -44,33 +45,40 @@ def read_results(path: PathLike) -> AuditResult:
 
 
 class Baseline:
-    """Models are matched by name, or with each other if each audit has only one."""
+    """Call :meth:`check_comparable`, which finds each model's counterpart, then :meth:`compare`."""
 
     def __init__(self, path: PathLike) -> None:
         self.path, self.result = path, read_results(path)
         self._rows = {(row.model, row.condition): row for row in self.result.rows}
+        self._old_names: dict[str, str] = {}
 
     def check_comparable(
         self,
         suite: str,
         albedo: str,
         photographs: int,
-        models: Sequence[str],
+        subjects: Sequence[Subject],
         conditions: Sequence[Condition],
     ) -> None:
-        """A gate that compares nothing would always pass, so refuse it before the long run."""
+        """What is not compared would always pass, so refuse it before the long run."""
         old = self.result
         albedos = {row.albedo for row in old.rows} - {albedo}
-        names = self._old_names(models).values()
+        known = old.provenance.settings.get("fingerprints") or {}
+        self._old_names = counterparts(
+            {subject.name: subject.fingerprint for subject in subjects},
+            {name: known.get(name) for name in old.models},
+        )
+        unmatched = [one.name for one in subjects if one.name not in self._old_names]
+        names = self._old_names.values()
         if old.suite != suite:
             cause = f"is of the suite {old.suite}, not {suite}"
         elif albedos:
             cause = f"used the albedo {albedos.pop()}, not {albedo}"
         elif photographs and old.photographs not in (0, photographs):
             cause = f"used a pool of {old.photographs} backgrounds, not {photographs}"
-        elif not names:
-            cause = f"holds {', '.join(old.models) or 'no model'}, but none of {', '.join(models)}"
-        elif not any((name, one) in self._rows for name in names for one in conditions):
+        elif unmatched:
+            cause = f"holds {', '.join(old.models) or 'no model'}, but not {', '.join(unmatched)}"
+        elif not all(any((name, one) in self._rows for one in conditions) for name in names):
             cause = "shares no condition with this audit"
         else:
             return
@@ -78,11 +86,9 @@ class Baseline:
 
     def compare(self, rows: Sequence[Row]) -> Comparison:
         """Test each row, and each whole curve, in which many small falls add up."""
-        models = list(dict.fromkeys(row.model for row in rows))
-        old_names = self._old_names(models)
         curves: dict[tuple, list[tuple[Row, Row]]] = defaultdict(list)
         for row in rows:
-            if old := self._rows.get((old_names.get(row.model, ""), row.condition)):
+            if old := self._rows.get((self._old_names[row.model], row.condition)):
                 curves[row.model, row.axis, row.background, row.faces].append((old, row))
         single = [[pair] for curve in curves.values() for pair in curve]
         tests = single + [curve for curve in curves.values() if len(curve) > 1]
@@ -90,15 +96,9 @@ class Baseline:
         falls = [_fall(pairs, deviations) for pairs in tests]
         return Comparison(
             compared=len(single),
-            unmatched=[name for name in models if name not in old_names],
+            unmatched=[],
             regressions=[fall for fall in falls if fall.baseline - fall.accuracy > fall.noise],
         )
-
-    def _old_names(self, models: Sequence[str]) -> dict[str, str]:
-        old = self.result.models
-        if len(old) == len(models) == 1:
-            return {models[0]: old[0]}
-        return {name: name for name in models if name in old}
 
 
 def _fall(pairs: Sequence[tuple[Row, Row]], deviations: float) -> Regression:

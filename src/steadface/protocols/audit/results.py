@@ -100,7 +100,7 @@ class Comparison(msgspec.Struct, frozen=True):
     """This audit against an earlier one."""
 
     compared: int  # Rows that have a counterpart.
-    unmatched: list[str]  # Models that have none.
+    unmatched: list[str]  # Models that have none. Only stored results list any: a run refuses them.
     regressions: list[Regression]
 
 

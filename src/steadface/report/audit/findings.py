@@ -39,8 +39,6 @@ def about_baseline(result: AuditResult) -> Iterator[Finding]:
         return
     worse = dict.fromkeys(fall.model for fall in result.baseline.regressions)
     detail = f"{result.baseline.compared} results were compared."
-    if result.baseline.unmatched:
-        detail += f" The baseline does not hold {listed(result.baseline.unmatched)}."
     if worse:
         yield Finding(f"Worse than the baseline by more than the noise: {listed(worse)}.", detail)
     else:

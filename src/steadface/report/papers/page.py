@@ -21,11 +21,16 @@ class Grid(NamedTuple):
     rows: dict[str, list[Cell]]
 
 
-def write_report(path: Path, outcomes: Sequence[Any], formats: Sequence[Mapping[str, str]]) -> None:
+def write_report(
+    path: Path,
+    outcomes: Sequence[Any],
+    figures: Sequence[Path],
+    formats: Sequence[Mapping[str, str]],
+) -> None:
     """``formats`` holds, for each outcome, the number format of each table that has its own."""
     sections = [
-        {"outcome": outcome, "figure": _inline(outcome.figure), "grids": grids(outcome, own)}
-        for outcome, own in zip(outcomes, formats, strict=True)
+        {"outcome": outcome, "figure": _inline(figure), "grids": grids(outcome, own)}
+        for outcome, figure, own in zip(outcomes, figures, formats, strict=True)
     ]
     write_page(path, "papers.html", sections=sections)
 
@@ -54,5 +59,5 @@ def grids(outcome: Any, formats: Mapping[str, str]) -> list[Grid]:
     return found
 
 
-def _inline(png: str) -> str:
-    return f"data:image/png;base64,{base64.b64encode(Path(png).read_bytes()).decode()}"
+def _inline(png: Path) -> str:
+    return f"data:image/png;base64,{base64.b64encode(png.read_bytes()).decode()}"

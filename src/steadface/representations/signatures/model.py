@@ -8,6 +8,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from steadface.base.errors import InputError
+from steadface.base.outputs import claim_archive
 from steadface.base.storage import PathLike
 from steadface.representations.base import Description, Representation, as_image_list
 from steadface.representations.signatures.book import Book, Signer
@@ -88,6 +89,7 @@ class TemplateModel(Signer):
 
         It has no calibration. :func:`steadface.learn` writes a book that has one.
         """
+        claim_archive(path, "learn")
         write_book(path, self._fitted())
 
     def __sklearn_is_fitted__(self) -> bool:
