@@ -36,6 +36,9 @@ class PairSet:
     skipped: int = 0  # Pairs of the list whose pictures this copy lacks.
     pick: str = "largest"
     shared_with_view1: np.ndarray | None = None  # For LFW's View 2, a mask of its pairs.
+    published: bool = False  # A published protocol, whose pairs and folds are kept as they are.
+    crops: bool = False  # The pictures are aligned `arcface` crops already.
+    frames: Mapping[Path, list[Path]] = field(default_factory=dict)  # Where `paths` are folders.
 
     def __len__(self) -> int:
         return len(self.same)
