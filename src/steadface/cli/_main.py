@@ -86,10 +86,6 @@ def main(arguments: list[str] | None = None) -> None:
         _stop(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError:
         _stop("out of memory; use fewer --jobs, fewer pictures or a smaller model")
-    except RuntimeError as error:
-        if "no locator available" not in str(error):  # Numba has no class for it.
-            raise
-        _stop("no folder for compiled code is writable; name one in NUMBA_CACHE_DIR")
     if status == INTERRUPTED:
         _stop("interrupted", INTERRUPTED)
     sys.exit(status or 0)

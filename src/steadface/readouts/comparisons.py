@@ -7,7 +7,8 @@ standardising the vectors changes, since each column is standardised afterwards.
 """
 
 import numpy as np
-from numba import njit
+
+from steadface.base.compiled import njit
 
 COMPARISONS = 4
 WIDTH = 256

@@ -13,9 +13,9 @@ each lies between 0 and C·y.
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from steadface.base import progress
+from steadface.base.compiled import njit
 from steadface.base.runtime import parallel_map
 from steadface.readouts import svm
 from steadface.readouts.comparisons import COMPARISONS

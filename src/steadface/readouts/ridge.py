@@ -9,9 +9,9 @@ coarse regions of each channel. That takes one pass, and leaves a small regressi
 from math import isqrt
 
 import numpy as np
-from numba import njit
 from scipy import linalg
 
+from steadface.base.compiled import njit
 from steadface.base.errors import InputError
 
 READOUT_VERSION = 1  # Changes whenever scores would, so that old ones are not mixed with new.

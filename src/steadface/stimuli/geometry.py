@@ -1,8 +1,9 @@
 """Operations on meshes of any shape. Faces wind anticlockwise, seen from outside."""
 
 import numpy as np
-from numba import njit
 from scipy import sparse
+
+from steadface.base.compiled import njit
 
 
 def catmull_clark(quads: np.ndarray, vertex_count: int) -> tuple[sparse.csr_array, np.ndarray]:

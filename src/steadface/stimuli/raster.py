@@ -1,7 +1,8 @@
 """The z-buffer. It finds the nearest triangle at each sample, for the camera and for lights."""
 
 import numpy as np
-from numba import njit
+
+from steadface.base.compiled import njit
 
 NOTHING = -1
 

@@ -5,8 +5,8 @@ but colouring it takes neither those nor branches, so that step compiles to vect
 """
 
 import numpy as np
-from numba import njit
 
+from steadface.base.compiled import njit
 from steadface.stimuli.raster import NOTHING
 from steadface.stimuli.texture import TEXELS_PER_UNIT, TILE
 

@@ -1,8 +1,8 @@
 """How much light reaches each vertex: from one lamp, and from all around."""
 
 import numpy as np
-from numba import njit
 
+from steadface.base.compiled import njit
 from steadface.stimuli.raster import rasterise, transform
 from steadface.stimuli.view import PIVOT, direction, rotation
 

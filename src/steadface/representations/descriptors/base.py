@@ -3,8 +3,8 @@
 from typing import ClassVar
 
 import numpy as np
-from numba import njit
 
+from steadface.base.compiled import njit
 from steadface.base.digests import digest
 from steadface.representations.base import Representation
 

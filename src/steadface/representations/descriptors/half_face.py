@@ -4,9 +4,9 @@ from functools import cache
 
 import cv2
 import numpy as np
-from numba import njit
 from scipy import fft
 
+from steadface.base.compiled import njit
 from steadface.representations.descriptors.lbp import BINS as LBP_BINS
 from steadface.representations.descriptors.lbp import lbp_codes
 from steadface.representations.descriptors.lpq import BINS as LPQ_BINS

@@ -1,8 +1,8 @@
 """Histograms of oriented gradients (Dalal & Triggs), in scikit-image's variant."""
 
 import numpy as np
-from numba import njit
 
+from steadface.base.compiled import njit
 from steadface.representations.descriptors.base import HEIGHT, WIDTH, FaceDescriptor
 from steadface.samples.images import ImageLike
 

@@ -1,8 +1,8 @@
 """Local binary patterns (Ojala, Pietikäinen & Mäenpää; for faces, Ahonen, Hadid & Pietikäinen)."""
 
 import numpy as np
-from numba import njit
 
+from steadface.base.compiled import njit
 from steadface.representations.descriptors.base import (
     HEIGHT,
     WIDTH,

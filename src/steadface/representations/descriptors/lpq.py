@@ -4,8 +4,8 @@ A symmetric blur leaves the phase of low frequencies as it is, and so leaves the
 """
 
 import numpy as np
-from numba import njit
 
+from steadface.base.compiled import njit
 from steadface.representations.descriptors.base import (
     HEIGHT,
     WIDTH,

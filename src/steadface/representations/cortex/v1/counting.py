@@ -1,9 +1,9 @@
 """Histograms of all channels at once. Normalised maps are never stored, only worked out again."""
 
 import numpy as np
-from numba import njit
 
 from steadface.base import simd
+from steadface.base.compiled import njit
 from steadface.base.simd import LANES, Array, Int, Variable
 from steadface.representations.cortex.v1 import layout
 from steadface.representations.cortex.v1.gabor import CHANNELS

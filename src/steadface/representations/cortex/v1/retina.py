@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from steadface.base.compiled import njit
 from steadface.representations.cortex.v1 import layout, plain
 from steadface.representations.cortex.v1.layout import EPSILON, LUMA
 

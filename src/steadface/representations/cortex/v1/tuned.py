@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from steadface.base import simd
+from steadface.base.compiled import njit
 from steadface.base.simd import LANES, Array, Int, Variable, Vector
 from steadface.representations.cortex.v1 import layout, separable
 from steadface.representations.cortex.v1.counting import histograms

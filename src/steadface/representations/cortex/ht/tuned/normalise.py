@@ -2,10 +2,10 @@
 
 from operator import add
 
-import numba
 import numpy as np
 
 from steadface.base import simd
+from steadface.base.compiled import njit
 from steadface.base.simd import LANES, Array, Variable, Vector, loop
 from steadface.representations.cortex.ht.cascade import EPSILON
 from steadface.representations.cortex.ht.spec import Norm
@@ -36,7 +36,7 @@ class Normaliser:
         self.row = simd.zeros(2, columns)
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+@njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 def _normalise(
     maps: np.ndarray,
     out: np.ndarray,
@@ -82,7 +82,7 @@ def _normalise(
             _centre_and_scale(centres, row, target)
 
 
-@numba.njit(inline="always")
+@njit(inline="always")
 def _sum_windows(recent: np.ndarray, down: np.ndarray, out: np.ndarray) -> None:
     size, columns = recent.shape
     for x in range(columns):

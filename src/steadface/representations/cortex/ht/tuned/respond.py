@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from steadface.base import simd
+from steadface.base.compiled import njit
 from steadface.base.simd import LANES, Array, Variable, Vector, flat, loop
 from steadface.representations.cortex.ht.tuned.pooling import (
     LARGEST_SCALED_RESPONSE,
@@ -15,7 +15,7 @@ from steadface.representations.cortex.ht.tuned.pooling import (
 from steadface.representations.cortex.ht.tuned.product import multiply
 from steadface.representations.cortex.ht.tuned.transforms import from_products, to_products
 
-_inline = numba.njit(inline="always")
+_inline = njit(inline="always")
 
 
 class Job(NamedTuple):
@@ -39,7 +39,7 @@ class Job(NamedTuple):
     peak: np.ndarray
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+@njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 def respond(maps: np.ndarray, job: Job) -> None:
     """Fill ``job.pooled``."""
     scale = _headroom(maps, job) if job.p == 10 else 1.0
