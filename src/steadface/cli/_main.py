@@ -3,7 +3,6 @@
 import atexit
 import gc
 import io
-import logging
 import pkgutil
 import sys
 import warnings
@@ -71,7 +70,6 @@ def main(arguments: list[str] | None = None) -> None:
         atexit.register(gc.freeze)
     # Pillow warns about sizes that we accept, and about EXIF fields that we do not read.
     warnings.filterwarnings("ignore", module=r"PIL\.")
-    logging.getLogger("tifffile").disabled = True  # We name a damaged file ourselves.
     if isinstance(sys.stdout, io.TextIOWrapper):  # Not every terminal can show every name.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from PIL import AvifImagePlugin, Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
+from PIL import AvifImagePlugin, Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from steadface.base.errors import InputError
@@ -33,7 +33,6 @@ IMAGE_SUFFIXES = frozenset(
 # Named, because Pillow would otherwise hand a misnamed PostScript file to Ghostscript.
 _FORMATS = ("JPEG", "PNG", "PPM", "WEBP", "TIFF", "BMP", "GIF", "HEIF", "AVIF")
 _TIFF_PHOTOMETRIC = 262
-_ORIENTATION = 274
 
 # We read pictures side by side, and these decoders would each take several cores.
 register_heif_opener(decode_threads=1)
@@ -78,55 +77,22 @@ def to_rgb(pixels: np.ndarray) -> np.ndarray:
 
 def _from_file(path: Path | Encoded) -> np.ndarray:
     try:
-        with _open(path) as picture:
+        file = io.BytesIO(path.content) if isinstance(path, Encoded) else path
+        with Image.open(file, formats=_FORMATS) as picture:
             return _from_pillow(picture, str(path))
     except (InputError, MemoryError):
         raise
     except UnidentifiedImageError:
-        empty = isinstance(path, Path) and path.stat().st_size == 0
-        cause = "the file is empty" if empty else "not a picture, or damaged"
+        cause = "not a picture, or damaged"
+        if isinstance(path, Path) and path.stat().st_size == 0:
+            cause = "the file is empty"
+        elif str(path).lower().endswith((".tif", ".tiff")):
+            cause += ", or a rare kind of TIFF, such as 16-bit grey with alpha; save it as PNG"
     except Image.DecompressionBombError:
         cause = f"more than the limit of {MAX_PIXELS:,} pixels"
     except Exception as error:  # Decoders raise many classes at a damaged file.
         cause = getattr(error, "strerror", None) or f"damaged picture ({str(error).strip()})"
     raise InputError(f"{path}: {cause}")
-
-
-def _open(path: Path | Encoded) -> Image.Image:
-    if isinstance(path, Encoded):
-        return Image.open(io.BytesIO(path.content), formats=_FORMATS)
-    try:
-        return Image.open(path, formats=_FORMATS)
-    except UnidentifiedImageError:
-        with path.open("rb") as file:
-            if file.read(4) not in TiffImagePlugin.PREFIXES:
-                raise
-    return _open_deep_grey_with_alpha(path)
-
-
-def _open_deep_grey_with_alpha(path: Path) -> Image.Image:
-    """The one common kind of TIFF that Pillow cannot open."""
-    from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile
-
-    with TiffFile(path) as file:
-        if not file.pages:
-            raise UnidentifiedImageError
-        page = file.pages.first
-        kind = page.photometric, page.dtype, page.samplesperpixel, page.imagedepth
-        if kind != (PHOTOMETRIC.MINISBLACK, np.uint16, 2, 1):
-            raise InputError(f"{path}: this kind of TIFF is not supported; save it as PNG")
-        if page.compression not in TIFF.DECOMPRESSORS:
-            raise InputError(
-                f"{path}: 16-bit grey with alpha is not supported with "
-                f"{COMPRESSION(page.compression).name} compression; save it as PNG"
-            )
-        _check_size(page.imagewidth, page.imagelength, str(path))
-        pixels = np.moveaxis(page.asarray(maxworkers=1), page.axes.index("S"), 2)
-        if page.extrasamples != (EXTRASAMPLE.UNASSALPHA,):  # It is laid on black already.
-            pixels = pixels[..., 0]
-        picture = Image.fromarray(_from_array(pixels, str(path)))
-        picture.getexif()[_ORIENTATION] = int(page.tags.valueof(_ORIENTATION, 1))
-    return picture
 
 
 def _from_pillow(picture: Image.Image, name: str) -> np.ndarray:
