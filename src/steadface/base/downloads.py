@@ -1,13 +1,11 @@
 """The two things that steadface downloads: LFW and the face detector."""
 
-import hashlib
 import shutil
 import tarfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from filelock import FileLock
 
@@ -15,8 +13,7 @@ from steadface.base import progress, storage
 from steadface.base.digests import file_digest
 from steadface.base.errors import InputError, SteadfaceError
 
-MAX_BYTES = 2_000_000_000  # Of a download, and of what it unpacks to. LFW needs a tenth.
-MAX_MEMBERS = 200_000
+MAX_BYTES = 2_000_000_000  # Of a download. LFW needs a tenth.
 _TIMEOUT_SECONDS = 30
 
 
@@ -71,12 +68,14 @@ def fetch_lfw() -> Path:
     with _staging(target) as staging:
         if not target.is_dir():  # Another process may have finished while we waited.
             advice = "or give the folder of a copy in place of `lfw`"
-            lists = [_download(remote, staging, advice) for remote in LFW_LISTS]
-            _unpack(_download(LFW_ARCHIVE, staging, advice), staging / "unpacked")
-            whole = staging / "unpacked" / "lfw"
-            for path in lists:
-                path.replace(whole / path.name)
-            whole.replace(target)
+            for remote in LFW_LISTS:
+                _download(remote, staging / "lfw", advice)
+            with tarfile.open(_download(LFW_ARCHIVE, staging, advice)) as archive:
+                progress.note(f"Unpacking {LFW_ARCHIVE.name}")
+                # Its hash vouches for the archive. The filter, new in 3.11.4, drops its owners.
+                archive.extraction_filter = getattr(tarfile, "data_filter", None)
+                archive.extractall(staging)
+            (staging / "lfw").replace(target)
     return target
 
 
@@ -109,56 +108,31 @@ def _staging(target: Path) -> Iterator[Path]:
 
 
 def _download(remote: Remote, folder: Path, advice: str) -> Path:
+    import pooch
     import requests
 
     progress.note(f"Downloading {remote.name} from {remote.address}")
-    path, hasher = folder / remote.name, hashlib.sha256()
+    pooch.get_logger().setLevel("WARNING")
+    registry, urls = {remote.name: remote.sha256}, {remote.name: remote.address}
+    source = pooch.Pooch(folder, "", registry, urls)
     try:
-        with requests.get(remote.address, stream=True, timeout=_TIMEOUT_SECONDS) as response:
-            response.raise_for_status()
-            size = int(response.headers.get("Content-Length", 0)) or None
-            with path.open("wb") as file, progress.bar(remote.name, size) as advance:
-                for chunk in response.iter_content(1 << 16):
-                    hasher.update(chunk)
-                    advance(file.write(chunk))
-                    if file.tell() > MAX_BYTES:
-                        raise InputError(f"{remote.address}: over the limit of {MAX_BYTES:,} bytes")
-    except requests.RequestException as error:
-        if isinstance(error, requests.HTTPError):
-            cause = f"the server answered {response.status_code}"
-        else:
-            cause = "no connection, or it broke"
+        return Path(source.fetch(remote.name, downloader=_stream))
+    except (requests.RequestException, ValueError) as error:
         raise SteadfaceError(
-            f"cannot download {remote.address} ({cause}); try again, {advice}"
+            f"cannot download {remote.address} ({error}); try again, {advice}"
         ) from error
-    if hasher.hexdigest() != remote.sha256:
-        raise SteadfaceError(
-            f"{remote.address}: the download has SHA-256 {hasher.hexdigest()}, "
-            f"not {remote.sha256}, and was deleted; try again, {advice}"
-        )
-    return path
 
 
-def _unpack(archive: Path, folder: Path) -> None:
-    """Write plain files inside ``folder`` and nothing else: no link, device or permission."""
-    progress.note(f"Unpacking {archive.name}")
-    unpacked_bytes = 0
-    try:
-        with tarfile.open(archive) as members:
-            for count, member in enumerate(members, 1):
-                unpacked_bytes += member.size
-                if count > MAX_MEMBERS or unpacked_bytes > MAX_BYTES:
-                    raise InputError(
-                        f"{archive.name}: unpacks to more than the limit of "
-                        f"{MAX_MEMBERS:,} files or {MAX_BYTES:,} bytes"
-                    )
-                name = PureWindowsPath(member.name)  # Knows both separators, and drives.
-                if name.anchor or ".." in name.parts or not (member.isfile() or member.isdir()):
-                    raise InputError(f"{archive.name}: {member.name} is no file inside the archive")
-                if source := members.extractfile(member):
-                    path = folder.joinpath(*name.parts)
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    with path.open("wb") as file:
-                        shutil.copyfileobj(source, file)
-    except (tarfile.TarError, EOFError, zlib.error) as error:
-        raise InputError(f"{archive.name}: damaged archive") from error
+def _stream(address: str, path: str, source: object) -> None:
+    """Pooch's own downloader has no limit, and draws another kind of bar."""
+    import requests
+
+    Path(path).unlink()  # Pooch made it private, but a download may serve every user.
+    with requests.get(address, stream=True, timeout=_TIMEOUT_SECONDS) as response:
+        response.raise_for_status()
+        size = int(response.headers.get("Content-Length", 0)) or None
+        with Path(path).open("wb") as file, progress.bar("Downloading", size) as advance:
+            for chunk in response.iter_content(1 << 16):
+                advance(file.write(chunk))
+                if file.tell() > MAX_BYTES:
+                    raise SteadfaceError(f"{address}: over the limit of {MAX_BYTES:,} bytes")
