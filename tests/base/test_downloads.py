@@ -7,7 +7,9 @@ import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
+import pooch
 import pytest
 from support.photos import save_head
 
@@ -36,7 +38,11 @@ class Handler(BaseHTTPRequestHandler):
         fault = self.server.faults.get(self.path)
         if fault == "hangs up":
             return
-        self.send_response(404 if fault == "not found" else 200)
+        if fault == "busy twice" and self.server.requests.count(self.path) <= 2:
+            fault = 503
+        if isinstance(fault, int):
+            content = b""
+        self.send_response(fault if isinstance(fault, int) else 200)
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
         self.wfile.write({"breaks": content[:40], "altered": content[::-1]}.get(fault, content))
@@ -62,6 +68,8 @@ def server(monkeypatch):
     offer("LFW_ARCHIVE", archive(PICTURES))
     offer("DETECTOR", b"weights" * 20)
     monkeypatch.setattr(downloads, "LFW_LISTS", [serve(r, PAIRS) for r in downloads.LFW_LISTS])
+    server.waits = []
+    monkeypatch.setattr(pooch.core, "time", SimpleNamespace(sleep=server.waits.append))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     yield server
@@ -86,7 +94,13 @@ def test_lfw_is_fetched_once_and_opens_by_name(run, server, tmp_path, monkeypatc
 
 @pytest.mark.parametrize(
     ("fault", "cause"),
-    [("breaks", "broke"), ("hangs up", "onnection"), ("altered", "SHA"), ("not found", "404")],
+    [
+        ("breaks", "broke"),
+        ("hangs up", "no connection"),
+        ("altered", "SHA"),
+        (404, "404"),
+        (202, "answered 202"),
+    ],
 )
 @pytest.mark.parametrize(
     ("name", "file"), [("lfw", "lfw.tgz"), ("detector", "yunet_n_640_640.onnx")]
@@ -97,6 +111,28 @@ def test_a_failed_download_leaves_nothing(run, server, home, name, file, fault, 
     assert kept(home) == []
     server.faults.clear()
     assert Path(run("fetch", name, "--json").json["path"]).exists()
+
+
+def test_a_busy_server_is_asked_again_after_a_wait(run, server):
+    server.faults["/yunet_n_640_640.onnx"] = "busy twice"
+    assert Path(run("fetch", "detector", "--json").json["path"]).read_bytes() == b"weights" * 20
+    assert len(server.requests) == 3 and server.waits == [1, 2]
+
+
+def test_a_failure_of_tls_is_named(run, monkeypatch):
+    monkeypatch.setattr(
+        Handler,
+        "handle",
+        lambda handler: (handler.request.recv(9999), handler.wfile.write(b"no TLS")),
+    )
+    address = downloads.DETECTOR.address.replace("http:", "https:")
+    monkeypatch.setattr(downloads, "DETECTOR", replace(downloads.DETECTOR, address=address))
+    assert run("fetch", "detector").refused("TLS failed", "REQUESTS_CA_BUNDLE")
+
+
+def test_a_download_is_as_readable_as_any_new_file(home):
+    (home / "new").touch()
+    assert downloads.fetch_detector().stat().st_mode == (home / "new").stat().st_mode
 
 
 def test_what_a_killed_run_left_is_cleared(run, home):

@@ -14,6 +14,7 @@ from steadface.base.digests import file_digest
 from steadface.base.errors import InputError, SteadfaceError
 
 MAX_BYTES = 2_000_000_000  # Of a download. LFW needs a tenth.
+_RETRIES = 3
 _TIMEOUT_SECONDS = 30
 
 
@@ -114,12 +115,12 @@ def _download(remote: Remote, folder: Path, advice: str) -> Path:
     progress.note(f"Downloading {remote.name} from {remote.address}")
     pooch.get_logger().setLevel("WARNING")
     registry, urls = {remote.name: remote.sha256}, {remote.name: remote.address}
-    source = pooch.Pooch(folder, "", registry, urls)
+    source = pooch.Pooch(folder, "", registry, urls, retry_if_failed=_RETRIES)
     try:
         return Path(source.fetch(remote.name, downloader=_stream))
     except (requests.RequestException, ValueError) as error:
         raise SteadfaceError(
-            f"cannot download {remote.address} ({error}); try again, {advice}"
+            f"cannot download {remote.address} ({_cause(error)}); try again, {advice}"
         ) from error
 
 
@@ -129,10 +130,25 @@ def _stream(address: str, path: str, source: object) -> None:
 
     Path(path).unlink()  # Pooch made it private, but a download may serve every user.
     with requests.get(address, stream=True, timeout=_TIMEOUT_SECONDS) as response:
-        response.raise_for_status()
+        if response.status_code != 200:  # A host that suspects a robot sends an empty 202.
+            raise requests.HTTPError(f"the server answered {response.status_code}")
         size = int(response.headers.get("Content-Length", 0)) or None
         with Path(path).open("wb") as file, progress.bar("Downloading", size) as advance:
             for chunk in response.iter_content(1 << 16):
                 advance(file.write(chunk))
                 if file.tell() > MAX_BYTES:
                     raise SteadfaceError(f"{address}: over the limit of {MAX_BYTES:,} bytes")
+
+
+def _cause(error: Exception) -> str:
+    from requests import exceptions
+
+    causes = {
+        exceptions.HTTPError: str(error),
+        exceptions.SSLError: "TLS failed; REQUESTS_CA_BUNDLE can name a proxy's certificate",
+        exceptions.ProxyError: "the proxy cannot be reached, or refused",
+        exceptions.Timeout: f"no answer in {_TIMEOUT_SECONDS} s",
+        exceptions.RequestException: "no connection, or it broke",
+        ValueError: "what came has the wrong SHA-256, and was deleted",
+    }
+    return next(cause for kind, cause in causes.items() if isinstance(error, kind))
