@@ -1,5 +1,7 @@
 import csv
 import errno
+import os
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -22,6 +24,39 @@ def test_a_broken_write_keeps_the_old_file_and_leaves_nothing_else(fault, tmp_pa
         raise fault
     assert target.read_text() == "old"
     assert list(tmp_path.iterdir()) == [target]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o664, 0o400], ids=oct)
+def test_a_rewritten_file_keeps_its_mode_and_is_never_wider_meanwhile(mode, tmp_path):
+    target = tmp_path / "vectors.npz"
+    target.touch()
+    target.chmod(mode)
+    with storage.atomic_path(target) as partial:
+        partial.write_text("new")
+        assert partial.stat().st_mode & 0o077 == partial.parent.stat().st_mode & 0o077 == 0
+    assert (target.read_text(), target.stat().st_mode & 0o777) == ("new", mode)
+
+
+@pytest.mark.skipif(os.name == "nt" or os.geteuid() != 0, reason="only root can give files away")
+def test_a_rewritten_file_keeps_its_group_or_else_the_new_group_gains_nothing(
+    tmp_path, monkeypatch
+):
+    target = tmp_path / "vectors.npz"
+    target.touch(0o640)
+    os.chown(target, 123, 456)
+    storage.write_bytes(target, b"")
+    kept = target.stat()
+    assert (kept.st_uid, kept.st_gid, kept.st_mode & 0o777) == (123, 456, 0o640)
+    monkeypatch.setattr(os, "chown", Mock(side_effect=PermissionError))
+    storage.write_bytes(target, b"")
+    assert target.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_new_file_gets_the_usual_mode(tmp_path):
+    (tmp_path / "usual").touch()
+    storage.write_bytes(tmp_path / "new", b"")
+    assert (tmp_path / "new").stat().st_mode == (tmp_path / "usual").stat().st_mode
 
 
 def test_a_file_in_place_of_a_folder_is_named(tmp_path):

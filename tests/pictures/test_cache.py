@@ -80,6 +80,55 @@ def test_the_limit_holds_and_what_is_used_stays(home, monkeypatch):
     assert Cache().get(digest(39)) and not Cache().get(digest(1))
 
 
+def fill_a_small_cache(monkeypatch):
+    monkeypatch.setenv("STEADFACE_CACHE_GB", "0.0002")
+    for number in range(12):
+        Cache().put(digest(number), bytes(40_000))
+    assert not Cache().get(digest(0))
+
+
+def plant(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+    os.utime(path, (1, 1))
+    return path
+
+
+def test_trimming_leaves_every_foreign_file_alone(home, monkeypatch):
+    names = ["lock", "notes/thesis.txt", "ab/me.jpg", f"ab/{KEY[2:]}", "ab/deep/er.txt"]
+    foreign = [plant(home / "cache" / name, b"mine" * 50_000) for name in names]
+    fill_a_small_cache(monkeypatch)
+    assert all(path.read_bytes() == b"mine" * 50_000 for path in foreign)
+    assert Cache().get(digest(11)), "foreign files took the entries' room"
+
+
+def test_trimming_removes_what_earlier_releases_and_killed_runs_left(home, monkeypatch):
+    content = (SAMPLES / "cache-entry-v1").read_bytes()
+    left = [plant(home / "cache" / "ab" / name, content) for name in (KEY[2:], ".partial-0/1")]
+    fill_a_small_cache(monkeypatch)
+    assert not any(path.exists() for path in left)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
+def test_entries_and_scratch_files_are_private(home):
+    Cache().put(KEY, b"face")
+    (entry,) = entries(home)
+    modes = [path.stat().st_mode & 0o777 for path in (entry, *entry.parents[:2])]
+    assert modes == [0o600, 0o700, 0o700]
+    with Cache().scratch_file() as file:
+        assert os.fstat(file.fileno()).st_mode & 0o777 == 0o600
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
+def test_an_open_cache_is_closed_to_others_even_by_a_run_that_only_reads(home):
+    entry = plant(home / "cache" / KEY[:2] / KEY[2:], (SAMPLES / "cache-entry-v1").read_bytes())
+    foreign = plant(home / "cache" / "site" / "index.html", b"")
+    for path in (entry, foreign):
+        path.parent.chmod(0o755)
+    assert Cache().get_array(KEY).tolist() == [1, 2, 3]
+    assert [path.parent.stat().st_mode & 0o777 for path in (entry, foreign)] == [0o700, 0o755]
+
+
 def test_a_limit_of_zero_keeps_nothing(home, monkeypatch):
     monkeypatch.setenv("STEADFACE_CACHE_GB", "0")
     Cache().put(KEY, b"value")
@@ -97,8 +146,8 @@ def test_processes_that_share_a_small_cache_never_read_a_wrong_value(home, monke
     monkeypatch.setenv("STEADFACE_CACHE_GB", "0.0003")
     script = """
 import sys
-from steadface.cache import Cache
-from steadface.storage import digest
+from steadface.base.digests import digest
+from steadface.samples.cache import Cache
 print(flush=True), sys.stdin.read()
 hits = 0
 for turn in range(300):

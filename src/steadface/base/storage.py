@@ -36,19 +36,26 @@ def make_folder(path: PathLike) -> Path:
 
 
 @contextmanager
-def atomic_path(path: PathLike) -> Iterator[Path]:
+def atomic_path(path: PathLike, *, private: bool = False) -> Iterator[Path]:
     """Yield a hidden path near ``path``, with its suffix, and move it there on success.
 
     It lies in a folder named after ``path``, so each write finds and clears what a killed one left.
     Of two writes to one path at once, the earlier may therefore fail, but they never mix.
+
+    A file that is replaced keeps its permissions, and a ``private`` one is for its owner alone.
     """
     target = Path(path)
     staging = make_folder(target.parent) / f".partial-{zlib.crc32(os.fsencode(target.name)):08x}"
     partial = staging / f"{uuid.uuid4().hex[:12]}{target.suffix}"
     shutil.rmtree(staging, ignore_errors=True)
     try:
-        staging.mkdir(exist_ok=True)
+        staging.mkdir(0o700, exist_ok=True)
+        replaced = None if private or not target.is_file() else target.stat()
+        if private or replaced:
+            partial.touch(0o600)
         yield partial
+        if replaced:
+            _copy_permissions(replaced, partial)
         partial.replace(target)
     except OSError as error:
         raise InputError(f"{target}: cannot write ({error.strerror or error})") from error
@@ -61,3 +68,14 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
 def write_bytes(path: PathLike, content: bytes) -> None:
     with atomic_path(path) as partial:
         partial.write_bytes(content)
+
+
+def _copy_permissions(source: os.stat_result, path: Path) -> None:
+    mode, now = source.st_mode & 0o777, path.stat()
+    if (now.st_uid, now.st_gid) != (source.st_uid, source.st_gid):
+        try:
+            os.chown(path, source.st_uid if os.geteuid() == 0 else -1, source.st_gid)
+        except OSError:
+            mode &= ~0o070 | (mode & 0o007) << 3  # Another group gets only what everyone had.
+    with suppress(OSError):  # Some file systems have no permissions.
+        path.chmod(mode)

@@ -2,14 +2,17 @@
 
 The cache only ever saves time. An entry that is damaged, from another version or impossible to
 write is a miss, never an error, and any number of threads and processes may share the folder.
+Entries come from people's faces, so only their owner may read them.
 """
 
 import errno
+import functools
 import io
 import os
+import stat
 import tempfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -21,7 +24,9 @@ from filelock import FileLock
 from steadface.base import storage
 from steadface.base.errors import InputError
 
-_MAGIC = b"steadface cache 1\n"
+_ANY_VERSION = b"steadface cache "
+_MAGIC = _ANY_VERSION + b"1\n"
+_SHARDS = "[0-9a-f][0-9a-f]"
 _HEADER_BYTES = len(_MAGIC) + 4
 _BLOCK_BYTES = 4096
 _SHARE_KEPT_BY_A_TRIM = 0.8
@@ -36,6 +41,7 @@ class Cache:
         self.limit_bytes = _limit_bytes()
         # One byte for each block stored: processes add to the total without a lock or a scan.
         self._tally = self.folder / "tally"
+        _close_to_others(self.folder)
 
     def get(self, key: str) -> bytes | None:
         path = self._path(key)
@@ -55,7 +61,10 @@ class Cache:
         if blocks * _BLOCK_BYTES > self.limit_bytes * _SHARE_KEPT_BY_A_TRIM:
             return
         with suppress(InputError, OSError):
-            with storage.atomic_path(self._path(key)) as partial, partial.open("wb") as file:
+            path = self._path(key)
+            self.folder.mkdir(0o700, parents=True, exist_ok=True)
+            path.parent.mkdir(0o700, exist_ok=True)
+            with storage.atomic_path(path, private=True) as partial, partial.open("wb") as file:
                 file.writelines([_header(key, content), content])
             with self._tally.open("ab") as tally:
                 tally.write(bytes(blocks))
@@ -78,8 +87,9 @@ class Cache:
         It lies beside the cache where it can, since the system's temporary folder is often memory.
         """
         try:
-            return tempfile.TemporaryFile(dir=storage.make_folder(self.folder))
-        except (InputError, OSError):
+            self.folder.mkdir(0o700, parents=True, exist_ok=True)
+            return tempfile.TemporaryFile(dir=self.folder)
+        except OSError:
             return tempfile.TemporaryFile()
 
     def _path(self, key: str) -> Path:
@@ -87,20 +97,25 @@ class Cache:
 
     def _trim(self) -> None:
         """Raises a TimeoutError, which is an OSError, if another process is at it already."""
-        with FileLock(self.folder / "lock", timeout=0):
-            entries = []
-            for path in self.folder.glob("*/**/*"):
-                with suppress(OSError):
-                    status = path.stat()
-                    entries.append((status.st_mtime_ns, _blocks(status.st_size), path))
+        with FileLock(self.folder / ".steadface.lock", timeout=0):
+            entries = sorted(self._entries())
             stored = sum(blocks for _, blocks, _ in entries)
-            for _, blocks, path in sorted(entries):
+            for _, blocks, path in entries:
                 if stored * _BLOCK_BYTES <= self.limit_bytes * _SHARE_KEPT_BY_A_TRIM:
                     break
                 with suppress(OSError):
                     path.unlink()
                     stored -= blocks
             os.truncate(self._tally, stored)
+
+    def _entries(self) -> Iterator[tuple[int, int, Path]]:
+        """The last use, blocks and path of each file that is ours, by its place and its start."""
+        half_written = self.folder.glob("??/.partial-*/*")
+        for path in chain(self.folder.glob("??/*"), half_written):
+            with suppress(OSError):
+                status = path.lstat()
+                if stat.S_ISREG(status.st_mode) and _starts_as_an_entry(path):
+                    yield status.st_mtime_ns, _blocks(status.st_size), path
 
 
 def stack_rows(rows: Iterable[np.ndarray], count: int) -> np.ndarray:
@@ -128,6 +143,22 @@ def stack_rows(rows: Iterable[np.ndarray], count: int) -> np.ndarray:
             f"{storage.home()}: cannot write {total_bytes / 1e9:.1f} GB of vectors "
             f"({error.strerror}); STEADFACE_HOME names another place"
         ) from error
+
+
+@functools.cache
+def _close_to_others(folder: Path) -> None:
+    """Make private the entries that were written or copied here with wider permissions."""
+    with suppress(OSError):
+        for shard in folder.glob(_SHARDS):
+            with suppress(OSError):
+                mode = shard.lstat().st_mode
+                if stat.S_ISDIR(mode) and mode & 0o077:
+                    shard.chmod(mode & 0o700)
+
+
+def _starts_as_an_entry(path: Path) -> bool:
+    with path.open("rb", buffering=0) as file:
+        return file.read(len(_ANY_VERSION)) == _ANY_VERSION
 
 
 def _header(key: str, content: bytes) -> bytes:
