@@ -13,10 +13,11 @@ import numpy as np
 import steadface
 from steadface.base.formats import write_json
 from steadface.datasets.layouts import open_pairs
-from steadface.instruments._photos import open_photos
 from steadface.representations import zoo
 from steadface.representations.signatures.default_book import recipe_key
+from steadface.samples.samples import open_samples
 from steadface.scores.calibration import SHIPPED, Shipped, ShippedFile, calibrate, read_shipped
+from steadface.scores.table import Scores
 
 
 def key_of(name: str) -> str | None:
@@ -34,12 +35,14 @@ def main(folder: str, *names: str) -> None:
     pairs = open_pairs(folder, "view1")
     tested = np.isin(pairs.fold, pairs.test_folds)
     rows = np.union1d(pairs.first[tested], pairs.second[tested])
-    photos = open_photos([pairs.paths[row] for row in rows], pick=pairs.pick)
+    photos = open_samples([pairs.paths[row] for row in rows], pick=pairs.pick)
     people = [pairs.people[row] for row in rows]
     for name in names or stale_names():
         model = zoo.load(name)
         vectors = photos.vectors(model, name)
-        calibration = calibrate(model.similarity(vectors, vectors), people, "LFW View 1")
+        calibration = calibrate(
+            Scores.among(model.similarity(vectors, vectors), people), "LFW View 1"
+        )
         entries = read_shipped().models | {name: Shipped(key_of(name), calibration)}
         current = {name: entries[name] for name in zoo.summaries() if name in entries}
         write_json(SHIPPED, ShippedFile(1, current))

@@ -15,7 +15,6 @@ from steadface.base import runtime
 from steadface.base.formats import to_json, write_csv
 from steadface.base.progress import note
 from steadface.datasets.layouts import open_pairs
-from steadface.instruments._photos import open_photos
 from steadface.protocols.screening.exam import FULL
 from steadface.protocols.screening.space import paper_space
 from steadface.protocols.screening.store import FILE_NAME
@@ -25,6 +24,8 @@ from steadface.representations.cortex.ht.model import HT
 from steadface.representations.cortex.ht.spec import Spec, write_spec
 from steadface.samples import crops
 from steadface.samples.images import to_grey
+from steadface.samples.samples import open_samples
+from steadface.scores.rates import accuracy
 
 PRESETS = Path(__file__).parents[1] / "src" / "steadface" / "representations" / "presets"
 PLACES = 5
@@ -42,12 +43,12 @@ def svm_accuracies(lfw: str, specs: dict[int, Spec]) -> dict[int, float]:
     """What `steadface benchmark --protocol view1` gives, without filling the cache with vectors."""
     pairs = open_pairs(lfw, "view1")
     side = next(iter(specs.values())).input_size
-    canvases = open_photos(pairs.paths, pick=pairs.pick).canvases()
+    canvases = open_samples(pairs.paths, pick=pairs.pick).canvases()
     images = [crops.cut_to_square(to_grey(canvas), crops.WHOLE, side) for canvas in canvases]
     accuracies = {}
     for number, spec in specs.items():
         vectors = HT(spec).transform(images)
-        accuracies[number] = score_pairs(pairs, [Member(vectors)], "svm").accuracy()[0]
+        accuracies[number] = accuracy(score_pairs(pairs, [Member(vectors)], "svm"))[0]
         note(f"candidate {number}: {accuracies[number]:.1%}")
     return accuracies
 

@@ -4,17 +4,16 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
-from support.photos import noise, portrait, save, save_head
+from support.photos import canvas_of, noise, portrait, save, save_head
 
 import steadface
-from steadface.samples.align import align_face
 from steadface.samples.images import read_image
 
 pytestmark = pytest.mark.usefixtures("detector")
 
 
 def listing(folder):
-    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
+    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("[!.]*") if p.is_file())
 
 
 def test_the_output_mirrors_the_input_and_leaves_it_alone(run, tmp_path):
@@ -27,9 +26,7 @@ def test_the_output_mirrors_the_input_and_leaves_it_alone(run, tmp_path):
     assert listing(out) == ["Zoë [1]/a-2.png", "Zoë [1]/a.png", "山田/a.png"]
     assert listing(source) == names
     for file in outcome.json["files"]:
-        assert np.array_equal(
-            read_image(file["path"]), align_face(read_image(file["photo"])).canvas
-        )
+        assert np.array_equal(read_image(file["path"]), canvas_of(read_image(file["photo"])))
 
 
 def test_a_turned_phone_photo_gives_the_same_canvas(tmp_path):
@@ -62,7 +59,7 @@ def test_a_face_can_be_picked(run, tmp_path):
 
 def test_originals_are_never_overwritten_nor_output_read_again(run, tmp_path):
     photo = save_head(tmp_path / "a.png")
-    assert run("align", photo, "--out", tmp_path).refused("a.png", "overwritten")
+    assert run("align", photo, "--out", tmp_path).refused("a.png", "is an input")
     for _ in range(2):
         assert steadface.align(tmp_path, out=tmp_path / "out").images == 1
 

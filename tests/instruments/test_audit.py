@@ -186,6 +186,5 @@ def test_bad_input_is_refused_before_any_long_work(run, tmp_path, monkeypatch, f
 
 
 def test_vectors_that_would_not_fit_are_refused(run, tmp_path, monkeypatch):
-    wide = type("Wide", (), {"vectors": np.empty((0, 2_000_000))})
-    monkeypatch.setattr(Subject, "encode", lambda *_: wide)
+    monkeypatch.setattr(Subject, "vectors", lambda *_: np.empty((0, 2_000_000)))
     assert run("audit", "pixels", "--suite", "paper", "--out", tmp_path).refused("19 GB", "limit")

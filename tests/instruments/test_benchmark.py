@@ -120,7 +120,7 @@ def test_mirror_averages_each_vector_with_the_mirror_images(mini_lfw, tmp_path):
     assert result.describe_models().endswith(", mirrored")
 
     def pooled(path):
-        picture = Image.open(path)
+        picture = Image.open(mini_lfw / path)
         vector = model.transform([picture, ImageOps.mirror(picture)]).mean(axis=0)
         return vector / np.linalg.norm(vector)
 
@@ -173,10 +173,9 @@ def test_a_book_defaults_to_its_own_similarity(mini_lfw):
     assert (result.readout, result.lfw_rules) == ("own", "unrestricted, labelled outside data")
 
 
-def test_pictures_without_a_face_are_used_whole_and_counted(mini_lfw, detector):
-    result = steadface.benchmark(mini_lfw, Thumbnail(), protocol="view1")
-    assert result.no_face == result.images > 0
-    assert result.pairs == 4
+def test_a_run_in_which_most_faces_are_missed_is_refused(run, mini_lfw, detector):
+    outcome = run("benchmark", mini_lfw, "--model", "pixels", "--protocol", "view1")
+    assert outcome.refused("no face was found in 24 of 24", "--align none")
 
 
 def test_orl_is_far_above_chance(shared):

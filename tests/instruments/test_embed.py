@@ -7,10 +7,9 @@ import zipfile
 
 import numpy as np
 import pytest
-from support.photos import Corner, noise, save, save_head
+from support.photos import Corner, canvas_of, noise, save, save_head
 
 import steadface
-from steadface.samples.align import align_face
 from steadface.samples.images import read_image
 
 
@@ -20,7 +19,7 @@ def test_the_file_holds_the_models_vectors_of_the_aligned_faces(run, tmp_path, d
     arguments = "embed", tmp_path / "in", "--model", "pixels", "--out", tmp_path / "v.npz"
     result = run(*arguments, "--crop", "face", "--json").json
     assert (result["images"], result["skipped"][0]["reason"]) == (2, "no face found")
-    canvases = [align_face(read_image(path)).canvas for path in paths]
+    canvases = [canvas_of(read_image(path)) for path in paths]
     with np.load(tmp_path / "v.npz") as saved:
         assert np.array_equal(
             saved["vectors"], steadface.load("pixels", "face").transform(canvases)
@@ -92,8 +91,9 @@ def test_a_full_disk_leaves_the_earlier_file(run, tmp_path, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     path, out = save(tmp_path / "a.png", noise(0)), tmp_path / "v.npz"
-    out.write_bytes(b"earlier")
+    steadface.embed(path, "hog", out, align="none")
+    earlier = out.read_bytes()
     monkeypatch.setattr(zipfile._ZipWriteFile, "write", full)
     outcome = run("embed", path, "--model", "pixels", "--align", "none", "--out", out)
     assert outcome.refused("v.npz", "No space left")
-    assert out.read_bytes() == b"earlier" and sorted(tmp_path.iterdir()) == [path, out]
+    assert out.read_bytes() == earlier and sorted(tmp_path.iterdir()) == [path, out]

@@ -30,7 +30,8 @@ def test_lists_are_crossed_and_ranges_drawn(run, tmp_path):
     rolls = {float(row["roll"]) for row in rows}
     assert len(rolls) == 16
     assert 5 <= min(rolls) < max(rolls) <= 10
-    assert json.loads((tmp_path / "render.json").read_text()) == outcome.json
+    saved = json.loads((tmp_path / "render.json").read_text())
+    assert saved == outcome.json | {"manifest": "manifest.csv"}
 
 
 def test_a_row_of_the_manifest_rebuilds_its_picture(tmp_path):
@@ -89,7 +90,7 @@ def test_a_folder_of_photographs_is_used_and_reuse_is_told(run, tmp_path):
     assert [picture[0, 0].tolist() for picture in pictures(out)] == [[9, 99, 199]] * 2
 
 
-def test_a_failed_run_leaves_no_manifest_of_the_run_before(run, tmp_path):
+def test_a_failed_run_leaves_the_run_before_whole(run, tmp_path):
     out = tmp_path / "out"
     steadface.render(out, identities=1, size=16)
     (tmp_path / "pool").mkdir()
@@ -97,7 +98,8 @@ def test_a_failed_run_leaves_no_manifest_of_the_run_before(run, tmp_path):
     Image.effect_noise((64, 64), 50).save(cut)
     cut.write_bytes(cut.read_bytes()[:-500])
     assert run("render", "--out", out, "--backgrounds", tmp_path / "pool").refused("cut.jpg")
-    assert not (out / "manifest.csv").exists()
+    assert [row["size"] for row in manifest(out)] == ["16"]
+    assert [Image.open(path).width for path in out.rglob("*.png")] == [16]
 
 
 @pytest.mark.parametrize(

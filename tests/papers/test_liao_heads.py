@@ -80,7 +80,7 @@ def test_mixed_up_orbits_are_not_invariant(name, verdicts, monkeypatch):
     ("module", "sweep", "ends"), [(fig_3b, "_DISCARDED", (0, 60)), (fig_3c, "_SIDES", (60, 240))]
 )
 def test_signatures_hold_until_their_orbits_are_mixed_up(
-    module, sweep, ends, verdicts, monkeypatch
+    module, sweep, ends, verdicts, monkeypatch, tmp_path
 ):
     monkeypatch.setattr(module, sweep, ends)
     assert all(verdicts(module.EXPERIMENT.name))
@@ -90,4 +90,5 @@ def test_signatures_hold_until_their_orbits_are_mixed_up(
 
     grouping = fitting.Grouping
     monkeypatch.setattr(fitting, "Grouping", mixed)
+    monkeypatch.setenv("STEADFACE_HOME", str(tmp_path))
     assert not verdicts(module.EXPERIMENT.name)[0]

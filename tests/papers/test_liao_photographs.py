@@ -8,8 +8,9 @@ import pytest
 import steadface
 from steadface.datasets.folders import read_people
 from steadface.papers.liao import fig_4, photographs
-from steadface.papers.liao.photographs import PLAIN, Task, Variant
+from steadface.papers.liao.photographs import PLAIN, Task, Variant, area
 from steadface.papers.run import Run
+from steadface.scores.rates import accuracy
 
 
 @pytest.fixture(scope="module")
@@ -45,17 +46,19 @@ def test_variants_that_share_a_pca_score_as_the_benchmark_does(faces, tmp_path):
     for name, score in scores.items():
         plain = {"readout": "cosine"}
         alone = steadface.benchmark(faces, "hog", align="none", **options.get(name, plain))
-        assert (score.accuracy, score.auc) == pytest.approx((alone.accuracy, alone.auc), abs=0.003)
-    assert len({score.auc for score in scores.values()}) == 3
+        assert (accuracy(score)[0], area(score)) == pytest.approx(
+            (alone.accuracy, alone.auc), abs=0.003
+        )
+    assert len({area(score) for score in scores.values()}) == 3
 
 
 def test_a_finished_piece_is_not_run_again_unless_a_picture_changes(
     copy_people, tmp_path, monkeypatch
 ):
     folder, variants = copy_people("few", range(8)), {"mean": Variant()}
-    first = task_for(tmp_path, folder).scores("hog", variants)
+    first = task_for(tmp_path, folder).scores("hog", variants)["mean"].score.tolist()
     monkeypatch.setattr(photographs, "Decomposer", None)
-    assert task_for(tmp_path, folder).scores("hog", variants) == first
+    assert task_for(tmp_path, folder).scores("hog", variants)["mean"].score.tolist() == first
     shutil.copyfile(folder / "s2" / "1.pgm", folder / "s1" / "1.pgm")
     with pytest.raises(TypeError, match="not callable"):
         task_for(tmp_path, folder).scores("hog", variants)
@@ -68,15 +71,15 @@ def test_an_outside_book_leaves_out_the_test_people_of_every_set(copy_people, fa
     (templates / "s40").rename(templates / "S19")  # and he by his name alone.
     task = task_for(tmp_path, faces, other, templates=templates)
     (orbits,) = task.orbits
-    learned = [task.photos.paths[row] for row in orbits.rows]
+    learned = [task.photos.items[row].source for row in orbits.rows]
     assert {path.parent.name for path in learned} == {f"s{number}" for number in range(25, 40)}
 
     model = steadface.TemplateModel(steadface.load("hog"), method="paper")
     model.fit(learned, [path.parent.name for path in learned])
     alone = steadface.benchmark(faces, model, align="none")
     scores = task.scores("hog", {"mean": Variant()})
-    assert scores["mean"].auc == pytest.approx(alone.auc, abs=0.003)
-    assert scores["mean"].auc != scores[PLAIN].auc
+    assert area(scores["mean"]) == pytest.approx(alone.auc, abs=0.003)
+    assert area(scores["mean"]) != area(scores[PLAIN])
 
 
 def test_mixed_up_orbits_keep_their_pictures_and_sizes(faces, tmp_path):
@@ -87,7 +90,7 @@ def test_mixed_up_orbits_keep_their_pictures_and_sizes(faces, tmp_path):
     assert list(mixed.sizes) == list(orbits.sizes)
     for grouping, pure in (orbits, True), (mixed, False):
         for album in photographs.split_orbits(grouping):
-            assert (len({task.photos.paths[row].parent for row in album}) == 1) == pure
+            assert (len({task.photos.items[row].source.parent for row in album}) == 1) == pure
 
 
 def test_figures_4_and_5_cover_each_data_set_and_name_their_templates(copy_people, tmp_path):

@@ -9,8 +9,8 @@ from support.screening import write_people
 import steadface
 from steadface.papers.catalogue import EXPERIMENTS, find_experiments
 from steadface.papers.experiment import Check, Measured
-from steadface.papers.run import Run
 from steadface.report.papers.panels import Bars
+from steadface.samples.memo import remembered
 
 
 @pytest.fixture
@@ -46,7 +46,8 @@ def test_names_may_repeat_and_differ_in_case():
 
 def test_it_needs_no_download_and_prints_what_it_saves(run, tmp_path, monkeypatch):
     monkeypatch.delenv("STEADFACE_DETECTOR", raising=False)
-    printed = run("reproduce", "liao-fig-1", "--out", tmp_path, "--jobs", 1, "--json").json
+    monkeypatch.chdir(tmp_path)
+    printed = run("reproduce", "liao-fig-1", "--out", ".", "--jobs", 1, "--json").json
     assert printed == json.loads((tmp_path / "results.json").read_bytes())
     (outcome,) = printed["experiments"]
     assert (outcome["holds"], outcome["quick"], outcome["published"]) == (True, False, None)
@@ -104,16 +105,10 @@ def test_results_of_a_newer_release_are_not_overwritten(run, tmp_path, layout):
     assert (tmp_path / "results.json").read_text("utf-8") == newer
 
 
-def test_a_piece_is_made_again_only_if_it_is_damaged_or_its_inputs_differ(tmp_path):
-    run = Run(tmp_path)
-    assert run.piece("a", int, lambda: 1) == run.piece("a", int, lambda: 2) == 1
-    (path,) = (tmp_path / "pieces").iterdir()
-    for number, damage in enumerate([b"", b"\xff{", b'"text"'], 3):
-        path.write_bytes(damage)
-        assert run.piece("a", int, lambda number=number: number) == number
-    assert run.piece("b", int, lambda: 0) == 0
-    for change in {"quick": True}, {"seed": 1}, {"align": "none"}:
-        assert replace(run, **change).piece("a", int, lambda: 0) == 0
+def test_work_is_done_again_only_if_its_inputs_or_its_type_differ():
+    assert remembered("a", int, lambda: 1) == remembered("a", int, lambda: 2) == 1
+    assert remembered("b", int, lambda: 0) == 0
+    assert remembered("a", str, lambda: "text") == "text"
 
 
 @pytest.mark.parametrize(

@@ -4,15 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from skimage.transform import estimate_transform
-from support.photos import noise, portrait
+from support.photos import canvas_of, noise, portrait
 
 from steadface.base import runtime
 from steadface.base.errors import InputError
 from steadface.samples import geometry
-from steadface.samples.align import align_face, parse_pick, warp_to_canvas, whole_on_canvas
+from steadface.samples.align import find_face, parse_pick, warp_to_canvas
 from steadface.samples.detector import detect_faces
 from steadface.samples.geometry import CANVAS_LANDMARKS
-from steadface.samples.images import read_image, to_grey, to_rgb
+from steadface.samples.images import to_grey, to_rgb
 
 pytestmark = pytest.mark.usefixtures("detector")
 
@@ -20,7 +20,8 @@ pytestmark = pytest.mark.usefixtures("detector")
 def canvas_error(found, true):
     """How far two sets of landmarks put the face apart, in pixels of the canvas."""
     placed = [
-        geometry.apply(geometry.fit_similarity(p, CANVAS_LANDMARKS), true) for p in (found, true)
+        geometry.apply(geometry.fit_similarity(p, CANVAS_LANDMARKS), true)
+        for p in (np.array(found), true)
     ]
     return np.linalg.norm(placed[0] - placed[1], axis=1).mean()
 
@@ -55,8 +56,8 @@ def test_a_large_face_is_reduced_without_aliasing():
 @pytest.mark.parametrize("view", [{}, {"roll": 30}, {"roll": -40}, {"yaw": 30}, {"x": 0.25}])
 def test_a_rendered_head_is_found_where_it_was_drawn(view):
     pixels, landmarks = portrait(1, **view)
-    aligned = align_face(pixels)
-    assert aligned.faces_found == 1 and aligned.canvas.shape == (250, 250, 3)
+    aligned = find_face(pixels)
+    assert aligned.faces_found == 1 and canvas_of(pixels).shape == (250, 250, 3)
     assert canvas_error(aligned.landmarks, landmarks) < 5
 
 
@@ -67,7 +68,7 @@ def test_a_face_that_fills_the_frame():
     for zoom in (1, 12):
         size = zoom * (right - left), zoom * (bottom - top)
         tight = np.asarray(Image.fromarray(pixels[top:bottom, left:right]).resize(size))
-        assert canvas_error(align_face(tight).landmarks, (landmarks - (left, top)) * zoom) < 7
+        assert canvas_error(find_face(tight).landmarks, (landmarks - (left, top)) * zoom) < 7
 
 
 @pytest.mark.parametrize(("height", "width", "size"), [(900, 1200, 96), (6200, 8100, 384)])
@@ -76,7 +77,7 @@ def test_a_small_face_in_the_corner_of_up_to_fifty_megapixels(height, width, siz
     scene = np.full((height, width), 110, np.uint8)
     scene[-size:, -size:] = to_grey(pixels)
     corner = width - size, height - size
-    assert canvas_error(align_face(scene).landmarks, landmarks + corner) < 5
+    assert canvas_error(find_face(scene).landmarks, landmarks + corner) < 5
 
 
 def test_a_group():
@@ -85,28 +86,21 @@ def test_a_group():
     group = np.hstack([pixels for pixels, _ in heads])
     assert len(detect_faces(group)) == 3
     for pick, index in [("largest", 2), ("central", 1), (1, 0), (3, 2)]:
-        aligned = align_face(group, pick)
+        aligned = find_face(group, pick)
         assert (aligned.faces_found, aligned.number) == (3, index + 1)
         assert canvas_error(aligned.landmarks, heads[index][1] + (192 * index, 0)) < 5
     with pytest.raises(InputError, match="no face 4: 3 found"):
-        align_face(group, 4)
+        find_face(group, 4)
 
 
 @pytest.mark.parametrize("shape", [(2, 2), (3, 900), (200, 200, 3)])
 def test_no_face(shape):
-    assert align_face(noise(0, shape)) is None
-    assert whole_on_canvas(noise(0, shape)).shape == (250, 250, *shape[2:])
-
-
-def test_the_whole_picture_keeps_its_proportions():
-    expected = np.zeros((250, 250), np.uint8)
-    expected[75:175] = 9
-    assert np.array_equal(whole_on_canvas(np.full((40, 100), 9, np.uint8)), expected)
+    assert find_face(noise(0, shape)) is None
 
 
 def test_grey_in_three_channels_aligns_as_grey():
     grey = to_grey(portrait(1)[0])
-    assert np.array_equal(to_grey(align_face(to_rgb(grey)).canvas), align_face(grey).canvas)
+    assert np.array_equal(to_grey(canvas_of(to_rgb(grey))), canvas_of(grey))
 
 
 def test_photographs_and_their_aligned_output_fed_back_in(shared):
@@ -114,16 +108,16 @@ def test_photographs_and_their_aligned_output_fed_back_in(shared):
     orl = [shared / f"data/orl/s{n}/1.pgm" for n in range(1, 9)]
     errors = []
     for path in lfw + orl:
-        again = align_face(align_face(read_image(path), "central").canvas, "central")
-        errors.append(canvas_error(again.landmarks, CANVAS_LANDMARKS))
+        again = find_face(canvas_of(path, "central"), "central")
+        errors.append(canvas_error(np.array(again.landmarks), CANVAS_LANDMARKS))
     assert np.mean(errors) < 1 and max(errors) < 2
 
 
 def test_threads_and_earlier_pictures_change_nothing():
     pictures = [portrait(1, size)[0] for size in (96, 384, 192)] * 2
-    alone = [align_face(pixels).canvas for pixels in pictures[::-1]][::-1]
+    alone = [canvas_of(pixels) for pixels in pictures[::-1]][::-1]
     with runtime.settings(jobs=3):
-        together = [aligned.canvas for aligned in runtime.parallel_map(align_face, pictures)]
+        together = list(runtime.parallel_map(canvas_of, pictures))
     assert np.array_equal(alone, together)
 
 

@@ -9,6 +9,7 @@ from steadface.datasets.pairs import Pair, gather_pairs
 from steadface.readouts.kernels import Member
 from steadface.readouts.learning import plan_learning, score_learning
 from steadface.readouts.verification import score_pairs
+from steadface.scores.rates import accuracy
 
 EVERYONE = {str(who): [Path(f"{who}/{shot}") for shot in range(4)] for who in range(130)}
 
@@ -22,9 +23,9 @@ def pair_set_of(folds):
     return gather_pairs(Path(), "toy", "toy", pairs, EVERYONE)
 
 
-def vectors_of(paths):
+def vectors_of(paths, seed=0):
     """Identity, under a far stronger nuisance that lives in five directions."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     nuisance = 2 * rng.normal(size=(130, 4, 5)) @ rng.normal(size=(5, 30))
     table = rng.normal(size=(130, 1, 30)) + nuisance + 0.3 * rng.normal(size=nuisance.shape)
     return np.array([table[int(path.parent.name), int(path.name)] for path in paths], np.float32)
@@ -58,9 +59,10 @@ def test_book_readout_and_test_use_three_sets_of_people(folds):
 def test_learning_beats_the_plain_features(readout):
     pair_set = pair_set_of(4)
     plan = plan_learning(pair_set, seed=0)
-    vectors = vectors_of(plan.paths)
-    plain = score_pairs(pair_set, [Member(vectors)], "cosine").accuracy()[0]
-    assert learned(pair_set, plan, vectors, readout).accuracy()[0] > plain + 0.25
+    draws = [vectors_of(plan.paths, seed) for seed in range(3)]  # One has an error of 2 points.
+    plain = np.mean([accuracy(score_pairs(pair_set, [Member(one)], "cosine"))[0] for one in draws])
+    better = np.mean([accuracy(learned(pair_set, plan, one, readout))[0] for one in draws])
+    assert plain < 0.7 and better > max(0.85, plain + 0.25)
 
 
 @pytest.mark.parametrize("readout", ["own", "svm"])
@@ -72,6 +74,6 @@ def test_test_people_change_nothing_that_was_learned(readout):
     changed = [6 <= int(path.parent.name) < 30 for path in plan.paths]
     vectors[changed] = 9 * vectors[changed, ::-1] + 5
     after = learned(pair_set, plan, vectors, readout)
-    np.testing.assert_allclose(after.scores[:12], before.scores[:12], atol=1e-4)
-    assert after.thresholds[0] == pytest.approx(before.thresholds[0], abs=1e-4)
-    assert not np.allclose(after.scores[60:], before.scores[60:], atol=0.01)
+    np.testing.assert_allclose(after.score[:12], before.score[:12], atol=1e-4)
+    assert after.threshold[0] == pytest.approx(before.threshold[0], abs=1e-4)
+    assert not np.allclose(after.score[60:], before.score[60:], atol=0.01)

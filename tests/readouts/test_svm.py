@@ -84,6 +84,7 @@ def test_one_versus_all_agrees_with_scikit_learn():
     train, test = np.arange(100), np.arange(100, 160)
     kernel = naive_row_kernel(vectors, train)[:, train]
     peer = OneVsRestClassifier(SVC(kernel="precomputed", C=1e5)).fit(kernel[train], labels[train])
-    guessed = svm.one_versus_all(Kernel(100 * kernel[train], 100 * kernel[test]), labels[train])
+    votes = svm.one_versus_all(Kernel(100 * kernel[train], 100 * kernel[test]), labels[train])
+    guessed = np.unique(labels)[votes.argmax(axis=1)]
     np.testing.assert_array_equal(guessed, peer.predict(kernel[test]))
     assert 0.5 < np.mean(guessed == labels[test]) < 1

@@ -9,17 +9,18 @@ from steadface import InputError, Representation
 from steadface.readouts import verification
 from steadface.readouts.kernels import Member
 from steadface.readouts.verification import READOUTS, score_pairs
+from steadface.scores.rates import accuracy, roc
 
 
 @pytest.mark.parametrize("readout", READOUTS)
 def test_true_labels_score_well_and_shuffled_ones_chance(readout):
     vectors, _, same = toy_pairs(600, 400, noise=1.5)
     pair_set = toy_pair_set(600, 5, same)
-    assert score_pairs(pair_set, [Member(vectors)], readout).accuracy()[0] > 0.85
+    assert accuracy(score_pairs(pair_set, [Member(vectors)], readout))[0] > 0.85
     shuffled = replace(pair_set, same=np.random.default_rng(1).permutation(same))
-    verdicts = score_pairs(shuffled, [Member(vectors)], readout)
-    assert verdicts.accuracy()[0] == pytest.approx(0.5, abs=0.06)
-    assert verdicts.roc().area() == pytest.approx(0.5, abs=0.07)
+    scores = score_pairs(shuffled, [Member(vectors)], readout)
+    assert accuracy(scores)[0] == pytest.approx(0.5, abs=0.06)
+    assert roc(scores.genuine, scores.impostor).area() == pytest.approx(0.5, abs=0.07)
 
 
 @pytest.mark.parametrize("readout", READOUTS)
@@ -34,9 +35,9 @@ def test_a_test_folds_pictures_and_labels_change_nothing_fitted(readout, dimensi
     vectors[20:60] = 1.5 * toy_pairs(20, dimensions, seed=5)[0] + 0.5
     same = np.concatenate([same[:10], np.ones(20, bool), same[30:]])
     after = score_pairs(toy_pair_set(150, 5, same), [Member(vectors)], readout)
-    np.testing.assert_allclose(after.scores[:10], before.scores[:10], rtol=0, atol=tolerance)
-    assert after.thresholds[0] == before.thresholds[0]
-    assert not np.allclose(after.scores[10:30], before.scores[10:30], atol=0.01)
+    np.testing.assert_allclose(after.score[:10], before.score[:10], rtol=0, atol=tolerance)
+    assert after.threshold[0] == before.threshold[0]
+    assert not np.allclose(after.score[10:30], before.score[10:30], atol=0.01)
 
 
 class Nearness(Representation):
@@ -51,23 +52,23 @@ def test_a_blend_of_thresholds_averages_cosines_or_own_similarities():
     cosines = [np.array([1 - cosine(*part[pair]) for pair in pairs]) for part in (left, right)]
     nearness = -abs(left[::2] - left[1::2]).sum(axis=1)
     for readout, of_left in ("cosine", cosines[0]), ("own", nearness):
-        scores = score_pairs(pair_set, members, readout).scores
+        scores = score_pairs(pair_set, members, readout).score
         np.testing.assert_allclose(scores, (of_left + 3 * cosines[1]) / 4, atol=1e-5)
 
 
 def test_only_test_folds_are_scored():
     vectors, _, same = toy_pairs(60, 30)
     pair_set = replace(toy_pair_set(60, 3, same), test_folds=(2,))
-    verdicts = score_pairs(pair_set, [Member(vectors)])
-    assert verdicts.index.tolist() == list(range(40, 60))
-    assert [(fold.fold, fold.pairs) for fold in verdicts.per_fold()] == [(3, 20)]
+    scores = score_pairs(pair_set, [Member(vectors)], "svm")
+    assert scores.samples[:, 0].tolist() == pair_set.first[40:].tolist()
+    assert set(scores.fold) == {2}
 
 
 @pytest.mark.parametrize("readout", READOUTS)
 def test_a_blind_model_scores_exactly_chance_and_nan_is_refused(readout):
     vectors, _, same = toy_pairs(60, 100)
     pair_set = toy_pair_set(60, 3, same)
-    assert score_pairs(pair_set, [Member(0 * vectors)], readout).accuracy() == (0.5, 0)
+    assert accuracy(score_pairs(pair_set, [Member(0 * vectors)], readout)) == (0.5, 0)
     vectors[7, 7] = np.nan
     with pytest.raises(InputError, match="NaN"):
         score_pairs(pair_set, [Member(vectors)], readout)

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from steadface.representations.base import Representation
+from steadface.samples.samples import Sample, open_samples
 from steadface.stimuli.heads import make_head
 from steadface.stimuli.renderer import render_head
 from steadface.stimuli.view import View
@@ -74,3 +75,7 @@ class Corner(Representation):
     def _encode(self, image):
         self.calls.append(image.shape)
         return image[: self.side, : self.side].astype(np.float32)
+
+
+def canvas_of(picture, pick="largest"):
+    return open_samples([Sample(picture)], pick=pick).items[0].canvas()

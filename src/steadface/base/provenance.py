@@ -6,6 +6,8 @@ from typing import Any
 
 import msgspec
 
+from steadface.base.sharing import shareable
+
 _LIBRARIES = (
     "steadface",
     "numpy",
@@ -25,4 +27,4 @@ class Provenance(msgspec.Struct, frozen=True):
 
 def record(settings: dict[str, Any], seed: int, data_checksum: str) -> Provenance:
     versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
-    return Provenance(settings, seed, versions, data_checksum)
+    return shareable(Provenance(settings, seed, versions, data_checksum))

@@ -9,7 +9,7 @@ import typer
 from steadface.cli._output import printable
 
 if TYPE_CHECKING:
-    from steadface.instruments._photos import Skipped
+    from steadface.samples.samples import Skipped
 
 Face = Annotated[
     str,

@@ -68,6 +68,13 @@ def command(
         typer.Option(metavar="DIR", help="Save results.json, scores.csv, roc.csv and roc.png."),
     ] = None,
     align: _options.Align = "detect",
+    face: Annotated[
+        str | None,
+        typer.Option(
+            metavar="largest|central|N",
+            help="Which face to use; N counts from 1 at the left.  [default: the data set's]",
+        ),
+    ] = None,
     value_range: _options.ValueRange = None,
     bgr: _options.Bgr = False,
     seed: _options.Seed = 0,
@@ -96,6 +103,7 @@ def command(
         pooling=pooling,
         out=out,
         align=align,
+        face=face,
         value_range=value_range,
         bgr=bgr,
         seed=seed,
@@ -131,7 +139,9 @@ def _details(result: "Benchmark") -> list[tuple[str, str]]:
         ("Data", f"{result.pairs:,} test pairs; {result.images:,} pictures in all"),
     ]
     if result.no_face:
-        rows.append(("No face found", f"{result.no_face:,} of the pictures, which were used whole"))
+        rows.append(
+            ("No face found", f"{result.no_face:,} of the pictures, whose pairs count as rejected")
+        )
     if result.skipped_pairs:
         rows.append(("Skipped", f"{result.skipped_pairs:,} pairs whose pictures are missing"))
     return rows

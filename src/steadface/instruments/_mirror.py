@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from steadface.base.digests import digest
-from steadface.instruments._photos import Photos
 from steadface.representations.base import Representation
 from steadface.samples.images import ImageLike, read_image
+from steadface.samples.samples import Samples
 
 
 class _InMirror(Representation):
@@ -24,7 +24,7 @@ class _InMirror(Representation):
         return fingerprint and digest("mirror", fingerprint)
 
 
-def mirror_pooled_vectors(photos: Photos, model: Representation, title: str) -> np.ndarray:
+def mirror_pooled_vectors(photos: Samples, model: Representation, title: str) -> np.ndarray:
     """The two halves are cached apart, so a plain run's vectors serve here too."""
     vectors = photos.vectors(model, title)
     mirrored = photos.rows(_InMirror(model), f"{title}, mirrored")

@@ -15,11 +15,11 @@ from steadface.base.storage import PathLike
 from steadface.datasets.folders import list_images, read_people
 from steadface.datasets.frames import VIDEO_SUFFIXES
 from steadface.datasets.video import is_video, track_faces
-from steadface.instruments._photos import Photo, Photos, Skipped, open_photos
 from steadface.representations.base import Representation
 from steadface.representations.signatures.orbits import Orbit, orbit_vectors, transformed_orbit
 from steadface.representations.signatures.portraits import head_orbits
 from steadface.samples.images import IMAGE_SUFFIXES
+from steadface.samples.samples import Sample, Samples, Skipped, open_samples
 
 Vectors = Callable[[Representation], Iterator[np.ndarray]]
 
@@ -71,12 +71,11 @@ class Material:
         self._vectors.append(vectors or partial(orbit_vectors, orbits=orbits))
         self._checksums.append(checksum)
 
-    def _open(self, paths: Sequence[Path]) -> Photos:
-        photos = open_photos(
+    def _open(self, paths: Sequence[Path | Sample]) -> Samples:
+        photos = open_samples(
             paths,
             align=self.align,
             pick=self.face,
-            on_no_face="refuse",
             strict=self.strict,
             may_be_empty=True,  # Another source may be usable.
         )
@@ -85,21 +84,23 @@ class Material:
 
     def _add_people(self, folder: PathLike, pictures: set[Path]) -> None:
         people = read_people(folder).items()
-        listed = [(name, path) for name, paths in people for path in paths if path in pictures]
-        photos = self._open([path for _, path in listed])
+        photos = self._open(
+            [Sample(path, name) for name, paths in people for path in paths if path in pictures]
+        )
 
-        def canvases(album: list[Photo]) -> list[np.ndarray]:
-            return [photos.canvas(photo) for photo in album]
+        def canvases(album: list[Sample]) -> list[np.ndarray]:
+            return [photo.canvas() for photo in album]
 
-        by_name = groupby(photos.items, key=lambda photo: listed[photo.index][0])
-        albums = [(name, list(album)) for name, album in by_name]
+        albums = [
+            (str(name), list(album)) for name, album in groupby(photos, lambda one: one.person)
+        ]
         orbits = [Orbit(name, len(album), partial(canvases, album)) for name, album in albums]
         self._add(orbits, photos.checksum, photos.rows)  # These vectors pass through the cache.
 
     def _add_transformed(self, pictures: list[Path], transformations: Sequence[str]) -> None:
         photos = self._open(pictures)
         orbits = [
-            transformed_orbit(photo.path.name, partial(photos.canvas, photo), transformations)
+            transformed_orbit(Path(photo.name).name, photo.canvas, transformations)
             for photo in photos.items
         ]
         self._add(orbits, photos.checksum)

@@ -15,9 +15,9 @@ from steadface.base.outputs import Output
 from steadface.base.progress import track
 from steadface.base.storage import PathLike
 from steadface.datasets.folders import folded, list_images
-from steadface.instruments._photos import FoundFace, Photo, Skipped, open_photos
-from steadface.samples.align import Pick, parse_pick
+from steadface.samples.align import FoundFace, Pick, parse_pick
 from steadface.samples.images import read_image
+from steadface.samples.samples import Sample, Skipped, open_samples
 
 
 class AlignedFile(msgspec.Struct, frozen=True):
@@ -71,13 +71,13 @@ def align(
             for photo, name in names.items()
         }
         output = Output(out, "align", made_from, inputs=names, is_copy=is_copy)
-        photos = open_photos(names, pick=pick, on_no_face="refuse", strict=strict)
+        photos = open_samples(names, pick=pick, strict=strict)
 
-        def write(photo: Photo) -> AlignedFile:
-            name = names[photo.path]
+        def write(photo: Sample) -> AlignedFile:
+            name = names[Path(photo.name)]
             with storage.atomic_path(folder / name) as partial:
-                Image.fromarray(photos.canvas(photo)).save(partial, compress_level=1)
-            return AlignedFile(str(photo.path), str(output.folder / name), photo.face)
+                Image.fromarray(photo.canvas()).save(partial, compress_level=1)
+            return AlignedFile(photo.name, str(output.folder / name), photo.face)
 
         with output.writing() as folder:
             files = list(track(runtime.parallel_map(write, photos.items), "Writing", len(photos)))
@@ -109,8 +109,7 @@ def _shows(file: Path, photo: Path, pick: Pick) -> bool:
     """Whether ``file`` is this photograph's canvas, in a folder that has lost its record."""
     with suppress(InputError):
         found = read_image(file).astype(int)
-        photos = open_photos([photo], pick=pick, on_no_face="refuse")
-        canvas = photos.canvas(photos.items[0])
+        canvas = open_samples([photo], pick=pick).items[0].canvas()
         return found.shape == canvas.shape and np.abs(found - canvas).mean() < 1
     return False
 

@@ -174,5 +174,5 @@ def _save(folder: Path, result: AuditResult, plan: Suite) -> None:
 
     write_json(folder / "results.json", result)
     write_csv(folder / "results.csv", map(asdict, result.rows))
-    examples = {condition: picture.pixels for condition, picture in plan.examples.items()}
+    examples = {condition: picture.pixels() for condition, picture in plan.examples.items()}
     write_report(folder / "report.html", result, examples, plan.studio.portraits)

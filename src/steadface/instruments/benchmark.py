@@ -4,28 +4,44 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from steadface.base import devices, provenance, runtime
 from steadface.base.digests import digest
 from steadface.base.errors import InputError
 from steadface.base.formats import write_json
 from steadface.base.outputs import Output
-from steadface.base.sharing import shareable
+from steadface.base.sharing import relative_name, shareable
 from steadface.base.storage import PathLike
-from steadface.datasets.layouts import open_pairs
+from steadface.datasets.layouts import dataset_folder, open_pairs
 from steadface.datasets.pairs import PairSet
 from steadface.instruments._blend import Blend, make_blend
 from steadface.instruments._mirror import mirror_pooled_vectors
-from steadface.instruments._photos import Photos, open_photos
+from steadface.instruments._pairs import open_paired
 from steadface.protocols.benchmark import published
-from steadface.protocols.benchmark.results import Benchmark, BlendMember, RocPoints, Subset
+from steadface.protocols.benchmark.results import (
+    Benchmark,
+    BlendMember,
+    FoldResult,
+    RocPoints,
+    Subset,
+)
 from steadface.readouts.kernels import Member
 from steadface.readouts.learning import plan_learning, score_learning
-from steadface.readouts.verification import SVM_READOUTS, Verdicts, check_readout, score_pairs
+from steadface.readouts.verification import (
+    SVM_READOUTS,
+    check_readout,
+    score_pairs,
+    without_view1,
+)
 from steadface.representations.signatures.book import Book
 from steadface.representations.signatures.model import TemplateModel
 from steadface.representations.signatures.recipe import make_recipe
 from steadface.representations.zoo import ModelLike
 from steadface.samples.crops import CropLike
+from steadface.samples.samples import Samples
+from steadface.scores import rates
+from steadface.scores.table import Scores
 
 _FILES = "results.json", "scores.csv", "roc.csv", "roc.png"
 _ROC_FARS = [0.0, 0.001, 0.002, 0.005, *(percent / 100 for percent in range(1, 101))]
@@ -50,6 +66,7 @@ def benchmark(
     pooling: str | Sequence[str] | None = None,
     out: PathLike | None = None,
     align: str = "detect",
+    face: str | int | None = None,
     value_range: str | tuple[float, float] | None = None,
     bgr: bool = False,
     seed: int = 0,
@@ -80,6 +97,7 @@ def benchmark(
         :class:`steadface.TemplateModel`.
     out : a folder for ``results.json``, ``scores.csv``, ``roc.csv`` and ``roc.png``.
     align : ``"detect"`` to find and align each face, or ``"none"``.
+    face : ``"largest"``, ``"central"`` or a number from 1 at the left. By default the data set's.
     value_range, bgr : as for :func:`steadface.load`.
     seed : draws the pairs and folds of a data set that has none of its own.
     jobs, device, progress : as for :func:`steadface.settings`.
@@ -100,20 +118,22 @@ def benchmark(
         readout = readout or ("own" if learn or all_books else "svm")
         check_readout(readout, pair_set)
         output = None if out is None else Output(out, "benchmark", _FILES, inputs=[pairs])
-        photos, verdicts = _score(pair_set, blend, mirror, readout, book, align, seed)
+        photos, scores = _score(pair_set, blend, mirror, readout, book, align, face, seed)
     settings = {
         "dataset": str(dataset),
         "pairs": None if pairs is None else str(pairs),
         "fingerprints": [one._fingerprint() for one in blend.models],
         "learn": book,
         "align": align,
+        "face": pair_set.pick if face is None else face,
         "value_range": value_range,
         "bgr": bgr,
     }
     labelled_pairs = pair_set.first, pair_set.second, pair_set.same, pair_set.fold
     checksum = digest(photos.checksum, *labelled_pairs)
     rules = published.lfw_rules(blend.models, learned=learn, detected=align == "detect")
-    (accuracy, sem), curve = verdicts.accuracy(), verdicts.roc()
+    (accuracy, sem), curve = rates.accuracy(scores), rates.roc(scores.genuine, scores.impostor)
+    fresh = without_view1(pair_set, scores)
     result = Benchmark(
         dataset=pair_set.name,
         protocol=pair_set.protocol,
@@ -127,19 +147,20 @@ def benchmark(
         auc=curve.area(),
         tar_at_1pct_far=curve.true_accepts_at(0.01),
         folds=len(pair_set.test_folds),
-        pairs=len(verdicts.same),
+        pairs=len(scores),
         published=_published(pair_set, blend, readout, book),
-        without_view1=_without_view1(pair_set, verdicts),
+        without_view1=Subset(len(fresh), *rates.accuracy(fresh)) if fresh else None,
         images=len(photos),
-        no_face=photos.no_face,
+        no_face=int(photos.missed.sum()),
         skipped_pairs=pair_set.skipped,
-        per_fold=verdicts.per_fold(),
+        per_fold=_per_fold(scores),
         roc=RocPoints(list(_ROC_FARS), [curve.true_accepts_at(far) for far in _ROC_FARS]),
         provenance=provenance.record(settings, seed, checksum),
     )
     if output:
         with output.writing() as folder:
-            _save(folder, shareable(result), pair_set, verdicts)
+            names = [relative_name(path, dataset_folder(dataset)) for path in pair_set.paths]
+            _save(folder, shareable(result), names, scores, curve)
     return result
 
 
@@ -158,11 +179,12 @@ def _score(
     readout: str,
     book: dict[str, Any] | None,
     align: str,
+    face: str | int | None,
     seed: int,
-) -> tuple[Photos, Verdicts]:
+) -> tuple[Samples, Scores]:
     plan = None if book is None else plan_learning(pair_set, seed)
-    photos = open_photos((plan or pair_set).paths, align=align, pick=pair_set.pick)
-    vectors_of = mirror_pooled_vectors if mirror else Photos.vectors
+    photos = open_paired(pair_set, align, face, plan.paths if plan else ())
+    vectors_of = mirror_pooled_vectors if mirror else Samples.vectors
 
     def members() -> Iterator[Member]:
         parts = blend.members()
@@ -172,8 +194,8 @@ def _score(
             yield Member(vectors_of(photos, model, title), share, scorer)
 
     if plan is None:
-        return photos, score_pairs(pair_set, members(), readout)
-    return photos, score_learning(pair_set, plan, members(), readout)
+        return photos, score_pairs(pair_set, members(), readout, photos.missed)
+    return photos, score_learning(pair_set, plan, members(), readout, photos.missed)
 
 
 def _published(
@@ -190,16 +212,21 @@ def _published(
     return None
 
 
-def _without_view1(pair_set: PairSet, verdicts: Verdicts) -> Subset | None:
-    if (fresh := verdicts.without_view1(pair_set)) is None:
-        return None
-    return Subset(len(fresh.same), *fresh.accuracy())
+def _per_fold(scores: Scores) -> list[FoldResult]:
+    return [
+        FoldResult(
+            fold + 1, len(part), rates.balanced_accuracy(part), np.asarray(part.threshold).item(0)
+        )
+        for fold, part in scores.by_fold().items()
+    ]
 
 
-def _save(folder: Path, result: Benchmark, pair_set: PairSet, verdicts: Verdicts) -> None:
-    from steadface.report import roc
+def _save(
+    folder: Path, result: Benchmark, names: list[str], scores: Scores, curve: rates.Roc
+) -> None:
+    from steadface.report import roc  # Matplotlib is slow to import.
 
-    roc.write_scores(folder / "scores.csv", pair_set, verdicts)
-    roc.write_curve(folder / "roc.csv", verdicts.roc())
-    roc.draw_curve(folder / "roc.png", verdicts.roc(), result)
+    roc.write_scores(folder / "scores.csv", names, scores)
+    roc.write_curve(folder / "roc.csv", curve)
+    roc.draw_curve(folder / "roc.png", curve, result)
     write_json(folder / "results.json", result)

@@ -12,14 +12,13 @@ from steadface.base import provenance, runtime, storage
 from steadface.base.errors import InputError
 from steadface.base.formats import to_json
 from steadface.base.outputs import claim_archive
-from steadface.base.sharing import shareable
 from steadface.base.storage import PathLike
 from steadface.datasets.folders import list_images
-from steadface.instruments._photos import Skipped, open_photos
 from steadface.representations import zoo
 from steadface.representations.base import Representation
 from steadface.samples.align import parse_pick
 from steadface.samples.crops import CropLike
+from steadface.samples.samples import Skipped, open_samples
 
 _FORMAT_VERSION = 1
 
@@ -74,7 +73,7 @@ def embed(
         loaded = zoo.load(model, crop, value_range=value_range, bgr=bgr)
         if layer is not None:
             loaded = loaded._at_layer(layer)
-        photos = open_photos(files, align=align, pick=pick, on_no_face="refuse", strict=strict)
+        photos = open_samples(files, align=align, pick=pick, strict=strict)
         rows = photos.rows(loaded)
         first = next(rows)
         shape = loaded._map_shape() or first.shape
@@ -89,12 +88,10 @@ def embed(
             "bgr": bgr,
         }
         others = {
-            "paths": [str(path) for path in photos.paths],
+            "paths": [photo.name for photo in photos],
             "shape": shape,
             "version": _FORMAT_VERSION,
-            "provenance": to_json(
-                shareable(provenance.record(settings, 0, photos.checksum))
-            ).decode(),
+            "provenance": to_json(provenance.record(settings, 0, photos.checksum)).decode(),
         }
         _write_npz(target, chain([first], rows), (len(photos), first.size), others)
     return Embedding(len(photos), str(target), shape, photos.skipped)

@@ -9,11 +9,11 @@ from steadface.base import runtime
 from steadface.base.errors import InputError
 from steadface.base.storage import PathLike
 from steadface.datasets.folders import list_images, read_people
-from steadface.instruments._photos import Skipped
-from steadface.instruments._verdicts import face_used, open_faces, set_bar
+from steadface.instruments._verdicts import face_used, open_faces, threshold_for
 from steadface.representations import zoo
 from steadface.samples.align import Pick, parse_pick
 from steadface.samples.crops import CropLike
+from steadface.samples.samples import Sample, Skipped
 
 _BLOCK = 512  # Rows of photographs and of the gallery that are compared at a time.
 
@@ -88,12 +88,14 @@ def identify(
     if top < 1:
         raise InputError(f"top must be 1 or more, not {top}")
     with runtime.settings(jobs=jobs, device=device, progress=progress):
-        listed = [(name, path) for name, paths in read_people(gallery).items() for path in paths]
+        listed = [
+            Sample(path, name) for name, paths in read_people(gallery).items() for path in paths
+        ]
         asked = open_faces(list_images(photos), align, parse_pick(face), strict)
-        known = open_faces([path for _, path in listed], align, "largest", strict)
-        names = [listed[photo.index][0] for photo in known.items]
+        known = open_faces(listed, align, "largest", strict)
+        names = [str(photo.person) for photo in known]
         representation = zoo.load(model, crop, value_range=value_range, bgr=bgr)
-        bar = set_bar(representation, far, threshold, len(known))
+        threshold, far, source = threshold_for(representation, far, threshold, len(known))
         known_vectors = known.vectors(representation, "Gallery")
         asked_vectors = asked.vectors(representation, "Photographs")
 
@@ -106,19 +108,19 @@ def identify(
             table = np.hstack([representation.similarity(vectors, block) for block in blocks])
         for photo, scores in zip(asked.items[start:], table, strict=False):
             matches = [
-                Match(names[row], float(scores[row]), str(known.items[row].path))
+                Match(names[row], float(scores[row]), known.items[row].name)
                 for row in _best_of_each_person(scores, people)[:top]
             ]
             best = matches[0]
-            person = best.person if best.score >= bar.threshold else None
+            person = best.person if best.score >= threshold else None
             results.append(
-                Identification(str(photo.path), person, best.score, *face_used(photo), matches)
+                Identification(photo.name, person, best.score, *face_used(photo), matches)
             )
     return Identifications(
         results,
-        bar.threshold,
-        bar.far,
-        bar.calibrated_on,
+        threshold,
+        far,
+        source,
         gallery_people=len(set(names)),
         gallery_images=len(names),
         skipped=asked.skipped + known.skipped,

@@ -12,7 +12,6 @@ from steadface.base import provenance, runtime
 from steadface.base.errors import InputError, check_choice
 from steadface.base.outputs import Output, claim_archive
 from steadface.base.storage import PathLike
-from steadface.instruments._photos import Skipped
 from steadface.instruments._sources import Material
 from steadface.report.orbit_sheet import write_orbit_sheet
 from steadface.representations import zoo
@@ -25,7 +24,9 @@ from steadface.representations.signatures.recipe import make_recipe
 from steadface.samples.align import Pick, parse_pick
 from steadface.samples.cache import stack_rows
 from steadface.samples.crops import CropLike
+from steadface.samples.samples import Skipped
 from steadface.scores.calibration import Calibration, calibrate
+from steadface.scores.table import Scores
 
 _HELD_OUT_SHARE = 5  # One group in so many.
 _MOST_HELD_OUT = 200
@@ -182,4 +183,4 @@ def _calibrate(
     signatures = book._from_vectors(vectors[rows])
     with runtime.single_threaded_blas():
         scores = book.similarity(signatures, signatures)
-    return calibrate(scores, groups[rows].tolist(), f"{len(held_out)} held-out groups")
+    return calibrate(Scores.among(scores, groups[rows]), f"{len(held_out)} held-out groups")

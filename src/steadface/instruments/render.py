@@ -16,11 +16,12 @@ from steadface.base.formats import write_csv, write_json
 from steadface.base.outputs import Output
 from steadface.base.progress import track
 from steadface.base.sharing import shareable
+from steadface.samples.geometry import LANDMARKS
 from steadface.stimuli import matching
 from steadface.stimuli.backgrounds import KINDS, Backgrounds
 from steadface.stimuli.heads import ALBEDOS, make_head
 from steadface.stimuli.plan import Numbers, Plan, read_identities, read_parameter
-from steadface.stimuli.renderer import LANDMARKS, Rendering, render_head
+from steadface.stimuli.renderer import Rendering, render_head
 from steadface.stimuli.view import View
 
 VERSION = 1

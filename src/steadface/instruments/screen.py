@@ -16,7 +16,7 @@ from steadface.base.provenance import Provenance
 from steadface.base.sharing import shareable
 from steadface.base.storage import PathLike
 from steadface.datasets.layouts import open_pairs
-from steadface.instruments._photos import open_photos
+from steadface.instruments._pairs import open_paired
 from steadface.protocols.screening import results
 from steadface.protocols.screening.exam import FULL, Exam
 from steadface.protocols.screening.local import local_executor
@@ -28,6 +28,7 @@ from steadface.protocols.screening.strategies import STRATEGIES
 from steadface.protocols.screening.study import Study
 from steadface.protocols.screening.trials import Executor, Trial
 from steadface.readouts.ridge import READOUT_VERSION
+from steadface.readouts.verification import acquired
 from steadface.representations.cortex.ht.spec import output_shape, write_spec
 from steadface.samples import crops
 from steadface.samples.crops import Box, CropLike
@@ -121,10 +122,12 @@ def _exam(dataset: PathLike, side: int, box: Box, align: str, seed: int) -> Exam
 
         return heads_exam(prepare, seed)
     pairs = development_split(open_pairs(dataset, seed=seed, development=True), seed)
-    photos = open_photos(pairs.paths, align=align, pick=pairs.pick)
-    if photos.no_face:
-        shown.note(f"No face was found in {photos.no_face} pictures, which are used whole")
-    squares = runtime.parallel_map(lambda photo: prepare(photos.canvas(photo)), photos.items)
+    photos = open_paired(pairs, align)
+    if missed := photos.missed.sum():
+        shown.note(f"No face was found in {missed} pictures, whose pairs are left out")
+        pairs = development_split(pairs, seed, acquired(pairs, photos.missed))
+        photos = open_paired(pairs, align)
+    squares = runtime.parallel_map(lambda photo: prepare(photo.canvas()), photos)
     return pair_exam(np.stack(list(shown.track(squares, "Resizing", len(photos)))), pairs, seed)
 
 

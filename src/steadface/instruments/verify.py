@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 import msgspec
 
 from steadface.base import runtime
 from steadface.base.errors import InputError
 from steadface.base.storage import PathLike
-from steadface.instruments._photos import Photos
-from steadface.instruments._verdicts import face_used, open_faces, set_bar
+from steadface.instruments._verdicts import face_used, open_faces, threshold_for
 from steadface.representations import zoo
 from steadface.samples.align import Pick, parse_pick
 from steadface.samples.crops import CropLike
+from steadface.samples.samples import Samples
 
 
 class FaceUsed(msgspec.Struct, frozen=True):
@@ -70,16 +71,17 @@ def verify(
     NoFaceError : if a photograph shows no face.
     """
     with runtime.settings(jobs=jobs, device=device, progress=progress):
-        opened = _open_pair((a, b), align, face)  # Before a first run's wait for the default book.
+        # Before a first run's wait for the default book.
+        opened = _open_pair((Path(a), Path(b)), align, face)
         representation = zoo.load(model, crop, value_range=value_range, bgr=bgr)
-        bar = set_bar(representation, far, threshold)
+        threshold, far, source = threshold_for(representation, far, threshold)
         vectors = opened.vectors(representation)
         score = float(representation.paired_similarity(vectors[:1], vectors[1:])[0])
-    photos = [FaceUsed(str(photo.path), *face_used(photo)) for photo in opened.items]
-    return Verdict(score >= bar.threshold, score, bar.threshold, bar.far, bar.calibrated_on, photos)
+    photos = [FaceUsed(photo.name, *face_used(photo)) for photo in opened.items]
+    return Verdict(score >= threshold, score, threshold, far, source, photos)
 
 
-def _open_pair(paths: Sequence[PathLike], align: str, face: Pick | Sequence[Pick]) -> Photos:
+def _open_pair(paths: Sequence[Path], align: str, face: Pick | Sequence[Pick]) -> Samples:
     given = re.split(r"[,\s]+", str(face).strip()) if isinstance(face, str | int) else face
     picks = [parse_pick(pick) for pick in given]
     if len(picks) == 1:
@@ -89,4 +91,4 @@ def _open_pair(paths: Sequence[PathLike], align: str, face: Pick | Sequence[Pick
     if len(picks) != 2:
         raise InputError(f"face takes one choice, or one for each photograph, not {face!r}")
     opened = [open_faces([path], align, pick) for path, pick in zip(paths, picks, strict=True)]
-    return Photos([photos.items[0] for photos in opened], [], align)
+    return Samples([photos.items[0] for photos in opened])

@@ -1,23 +1,15 @@
-"""What a user gave to ``reproduce``, and the pieces of work that it has finished."""
+"""What a user gave to ``reproduce``."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
-import msgspec
-
-from steadface import __version__
-from steadface.base.digests import digest
 from steadface.base.errors import InputError
-from steadface.base.formats import write_json
 from steadface.base.storage import PathLike
 from steadface.datasets.layouts import open_pairs
 from steadface.datasets.pairs import PairSet
-
-Value = TypeVar("Value")
 
 
 class Dataset(NamedTuple):
@@ -57,17 +49,3 @@ class Run:
         return next(
             self.datasets[one] for one in (*preferred, *self.datasets) if one in self.datasets
         )
-
-    def piece(self, inputs: Any, kind: type[Value], work: Callable[[], Value]) -> Value:
-        """The result of ``work``, which is done only once for these ``inputs``.
-
-        Pieces lie in the output folder, since a long run's vectors would push them out of the
-        cache. As there, one that is damaged or from another version is simply made again.
-        """
-        key = digest(__version__, self.quick, self.align, self.seed, inputs)
-        path = self.out / "pieces" / f"{key[:32]}.json"
-        with suppress(OSError, ValueError):
-            return msgspec.json.decode(path.read_bytes(), type=kind)
-        value = work()
-        write_json(path, value)
-        return value

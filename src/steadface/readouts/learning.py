@@ -12,21 +12,21 @@ from typing import cast
 
 import numpy as np
 
-from steadface.base import progress
 from steadface.datasets.pairs import PairSet
 from steadface.readouts.cross_svm import svm_scores
 from steadface.readouts.kernels import Member
 from steadface.readouts.verification import (
     SVM_READOUTS,
-    Verdicts,
+    acquired,
+    balanced,
     blend,
-    gather_verdicts,
+    judge,
     pair_rows,
     similarities,
 )
-from steadface.representations.signatures.folds import signatures_by_fold
+from steadface.representations.signatures.fitting import Grouping, fold_signatures, group_rows
 from steadface.representations.signatures.model import TemplateModel
-from steadface.scores import rates as metrics
+from steadface.scores.table import Scores
 
 _MOST_ASIDE_OF_A_KIND = 300
 
@@ -37,6 +37,15 @@ class LearningPlan:
     people: list[str | None]  # Whom each shows; None where no book needs to know.
     book_rows: list[np.ndarray]  # For each test fold, the pictures that its book learns from.
     aside: np.ndarray  # (test folds, pairs): true where a fold fits its read-out.
+
+    def orbits(self, min_orbit: int, missed: np.ndarray | None) -> list[Grouping]:
+        """What each book learns from."""
+        found = (rows if missed is None else rows[~missed[rows]] for rows in self.book_rows)
+        return [group_rows(self.people, rows, min_orbit) for rows in found]
+
+    def judge(self, pair_set: PairSet, scores: np.ndarray, missed: np.ndarray | None) -> Scores:
+        """Few pairs are aside, so their errors are smoothed."""
+        return judge(pair_set, scores, self.aside, missed, smooth=True)
 
 
 def plan_learning(pair_set: PairSet, seed: int) -> LearningPlan:
@@ -58,33 +67,34 @@ def plan_learning(pair_set: PairSet, seed: int) -> LearningPlan:
 
 
 def score_learning(
-    pair_set: PairSet, plan: LearningPlan, members: Iterable[Member], readout: str
-) -> Verdicts:
+    pair_set: PairSet,
+    plan: LearningPlan,
+    members: Iterable[Member],
+    readout: str,
+    missed: np.ndarray | None = None,
+) -> Scores:
     """Each member holds a TemplateModel, and its features' vectors for ``plan.paths``."""
-    pairs, same = pair_rows(pair_set), pair_set.same
+    pairs, wanted = pair_rows(pair_set), np.arange(len(pair_set.paths))
 
     def by_fold(member: Member) -> Iterator[Member]:
-        model, wanted = cast(TemplateModel, member.model), np.arange(len(pair_set.paths))
-        learned = signatures_by_fold(model, member.vectors, plan.people, plan.book_rows, wanted)
-        for signatures in progress.track(learned, "Learning", len(plan.aside)):
+        recipe = cast(TemplateModel, member.model)._recipe()
+        orbits = plan.orbits(recipe.min_orbit, missed)
+        for signatures in fold_signatures(member.vectors, orbits, wanted, recipe):
             yield member._replace(vectors=signatures)
 
     if readout in SVM_READOUTS:
         blends = zip(*(list(by_fold(member)) for member in members), strict=True)
+        training = balanced(pair_set, plan.aside & acquired(pair_set, missed))
         fitted = [
-            svm_scores(blended, pairs, same, mask[None], centred=readout == "svm")
-            for blended, mask in zip(blends, plan.aside, strict=True)
+            svm_scores(blended, pairs, pair_set.same, mask[None], centred=readout == "svm")
+            for blended, mask in zip(blends, training, strict=True)
         ]
-        return gather_verdicts(pair_set, np.vstack(fitted), np.zeros(len(fitted)))
+        return judge(pair_set, np.vstack(fitted), None, missed)
     scores = blend(
         (np.array([similarities(one, pairs, readout) for one in by_fold(member)]), member.weight)
         for member in members
     )
-    thresholds = [
-        metrics.smooth_threshold(row[mask], same[mask])
-        for row, mask in zip(scores, plan.aside, strict=True)
-    ]
-    return gather_verdicts(pair_set, scores, np.array(thresholds))
+    return plan.judge(pair_set, scores, missed)
 
 
 def _pairs_aside(pair_set: PairSet, test_fold: int, seed: int) -> np.ndarray:

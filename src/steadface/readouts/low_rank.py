@@ -1,4 +1,4 @@
-"""The same SVMs as in ``evaluation.svm``, for kernels of low rank.
+"""The same SVMs as in ``svm``, for kernels of low rank.
 
 Short vectors often cannot separate the training pictures. With the published C, libsvm then takes
 millions of steps for each machine, where an interior-point method takes about twenty.
@@ -24,14 +24,14 @@ def factor(kernel: np.ndarray) -> np.ndarray:
 
 
 def one_versus_all(train: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.ndarray:
-    """The label of each row of ``test``. The rows of ``train`` have a mean square of 1."""
+    """As ``svm.one_versus_all``. The rows of ``train`` have a mean square of 1."""
     classes = np.unique(labels)
 
     def scores(one: int) -> np.ndarray:
         plane = fit_plane(train, labels == one)
         return test @ plane[:-1] + plane[-1]
 
-    return classes[np.argmax(list(parallel_map(scores, classes)), axis=0)]
+    return np.column_stack(list(parallel_map(scores, classes)))
 
 
 def fit_plane(rows: np.ndarray, positive: np.ndarray) -> np.ndarray:

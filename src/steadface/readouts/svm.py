@@ -36,8 +36,8 @@ def fit_binary(train_kernel: np.ndarray, positive: np.ndarray) -> Machine:
 
 
 def one_versus_all(kernel: Kernel, labels: np.ndarray) -> np.ndarray:
-    """The label of each test row: one machine a label, and the largest score wins."""
+    """Each test row's score by each label's machine, in the labels' sorted order."""
     classes = np.unique(labels)
     train = kernel.train.astype(np.float64)  # Once, or libsvm copies it for each machine.
     scores = parallel_map(lambda one: fit_binary(train, labels == one).scores(kernel.test), classes)
-    return classes[np.argmax(list(scores), axis=0)]
+    return np.column_stack(list(scores))

@@ -1,9 +1,7 @@
-"""Pair verification: from a vector for each picture to a verdict on each test pair."""
+"""Pair verification: from vectors to a score and a threshold for each test pair."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
-import msgspec
 import numpy as np
 
 from steadface.base.errors import InputError, check_choice
@@ -12,59 +10,14 @@ from steadface.datasets.pairs import PairSet
 from steadface.readouts.cross_svm import svm_scores
 from steadface.readouts.kernels import Member
 from steadface.representations.base import Representation
-from steadface.scores import rates as metrics
+from steadface.scores.table import Scores
+from steadface.scores.thresholds import set_threshold
 
 SVM_READOUTS = ("svm", "paper")
 READOUTS = (*SVM_READOUTS, "cosine", "own")
 MOST_SVM_PAIRS = 30_000  # Their kernel fills 3.6 GB.
 
 _BATCH_VALUES = 1 << 20
-
-
-class FoldResult(msgspec.Struct, frozen=True):
-    fold: int  # Counted from 1.
-    pairs: int
-    accuracy: float
-    threshold: float
-
-
-@dataclass(frozen=True)
-class Verdicts:
-    """The test pairs. Each is called the same person if its score is above its threshold."""
-
-    index: np.ndarray  # Of the pair in its PairSet.
-    fold: np.ndarray
-    same: np.ndarray
-    scores: np.ndarray
-    thresholds: np.ndarray
-
-    @property
-    def correct(self) -> np.ndarray:
-        return (self.scores > self.thresholds) == self.same
-
-    def only(self, mask: np.ndarray) -> "Verdicts":
-        return Verdicts(*(column[mask] for column in vars(self).values()))
-
-    def without_view1(self, pair_set: PairSet) -> "Verdicts | None":
-        """For LFW's View 2, the verdicts on the pairs that View 1 lacks."""
-        shared = pair_set.shared_with_view1
-        return None if shared is None or shared.all() else self.only(~shared[self.index])
-
-    def per_fold(self) -> list[FoldResult]:
-        parts = {int(fold): self.only(self.fold == fold) for fold in np.unique(self.fold)}
-        return [
-            FoldResult(
-                fold + 1, len(part.same), part.correct.mean().item(), part.thresholds.item(0)
-            )
-            for fold, part in parts.items()
-        ]
-
-    def accuracy(self) -> tuple[float, float]:
-        """The mean over folds, and its standard error."""
-        return metrics.mean_and_error([fold.accuracy for fold in self.per_fold()], len(self.same))
-
-    def roc(self) -> metrics.Roc:
-        return metrics.roc(self.scores, self.same)
 
 
 def check_readout(readout: str, pair_set: PairSet) -> None:
@@ -77,17 +30,44 @@ def check_readout(readout: str, pair_set: PairSet) -> None:
         )
 
 
-def score_pairs(pair_set: PairSet, members: Iterable[Member], readout: str = "svm") -> Verdicts:
-    """Fit the read-out for each test fold on the other folds. Rows follow ``pair_set.paths``."""
+def score_pairs(
+    pair_set: PairSet, members: Iterable[Member], readout: str, missed: np.ndarray | None = None
+) -> Scores:
+    """Fit the read-out for each test fold on the other folds.
+
+    Rows of vectors follow ``pair_set.paths``, and so does ``missed``, the mask of missed faces.
+    """
     check_readout(readout, pair_set)
-    pairs, same = pair_rows(pair_set), pair_set.same
-    training = pair_set.fold != np.array(pair_set.test_folds)[:, None]
+    pairs, training = pair_rows(pair_set), ~tested_in(pair_set)
     if readout in SVM_READOUTS:
-        scores = svm_scores(list(members), pairs, same, training, centred=readout == "svm")
-        return gather_verdicts(pair_set, scores, np.zeros(len(training)))
+        training = balanced(pair_set, training & acquired(pair_set, missed))
+        scores = svm_scores(list(members), pairs, pair_set.same, training, centred=readout == "svm")
+        return judge(pair_set, scores, None, missed)
     blended = blend((similarities(member, pairs, readout), member.weight) for member in members)
-    thresholds = [metrics.best_threshold(blended[mask], same[mask]) for mask in training]
-    return gather_verdicts(pair_set, np.broadcast_to(blended, training.shape), np.array(thresholds))
+    return judge(pair_set, np.broadcast_to(blended, training.shape), training, missed)
+
+
+def tested_in(pair_set: PairSet) -> np.ndarray:
+    """(test folds, pairs): true at each fold's own pairs."""
+    return pair_set.fold == np.array(pair_set.test_folds)[:, None]
+
+
+def acquired(pair_set: PairSet, missed: np.ndarray | None) -> np.ndarray:
+    """True at the pairs in which both faces were found."""
+    pairs = pair_rows(pair_set)
+    return np.ones(len(pairs), bool) if missed is None else ~missed[pairs].any(axis=1)
+
+
+def balanced(pair_set: PairSet, training: np.ndarray) -> np.ndarray:
+    """Each fold's mask with the commoner kind of pair thinned evenly, or an SVM would favour it."""
+    kept = np.zeros_like(training)
+    for row, mask in zip(kept, training, strict=True):
+        kinds = [np.flatnonzero(mask & (pair_set.same == kind)) for kind in (True, False)]
+        fewer = min(map(len, kinds))
+        _check_both_kinds(pair_set, fewer)
+        for pairs in kinds:
+            row[pairs[np.arange(fewer) * len(pairs) // fewer]] = True
+    return kept
 
 
 def pair_rows(pair_set: PairSet) -> np.ndarray:
@@ -112,8 +92,41 @@ def blend(weighted_scores: Iterable[tuple[np.ndarray, float]]) -> np.ndarray:
     return np.average(scores, axis=0, weights=weights)
 
 
-def gather_verdicts(pair_set: PairSet, scores: np.ndarray, thresholds: np.ndarray) -> Verdicts:
-    """Keep each test fold's own pairs from its row of ``scores``, which is (test folds, pairs)."""
-    row, index = np.nonzero(pair_set.fold == np.array(pair_set.test_folds)[:, None])
-    fold, same = pair_set.fold[index], pair_set.same[index]
-    return Verdicts(index, fold, same, scores[row, index], thresholds[row])
+def judge(
+    pair_set: PairSet,
+    scores: np.ndarray,
+    fitted_on: np.ndarray | None,
+    missed: np.ndarray | None = None,
+    *,
+    smooth: bool = False,
+) -> Scores:
+    """Keep each test fold's own pairs from its row of ``scores``, which is (test folds, pairs).
+
+    Its threshold is set on its row of the mask ``fitted_on``. Without one, it is an SVM's zero.
+    """
+    pairs, same = pair_rows(pair_set), pair_set.same
+    scores = np.where(acquired(pair_set, missed), scores, np.nan)
+    thresholds = np.zeros(len(scores))
+    for fold, mask in enumerate([] if fitted_on is None else fitted_on):
+        training = Scores(scores[fold], same, pairs)[mask]
+        _check_both_kinds(pair_set, min(len(training.genuine), len(training.impostor)))
+        thresholds[fold] = set_threshold(training, smooth=smooth)
+    row, at = np.nonzero(tested_in(pair_set))
+    known = pair_set.people
+    people = np.unique(known, return_inverse=True)[1][pairs[at]] if known else None
+    return Scores(scores[row, at], same[at], pairs[at], people, pair_set.fold[at], thresholds[row])
+
+
+def without_view1(pair_set: PairSet, scores: Scores) -> Scores | None:
+    """For LFW's View 2, the scores of the pairs that View 1 lacks."""
+    shared = pair_set.shared_with_view1
+    if shared is None or shared.all():
+        return None
+    return scores[~shared[np.nonzero(tested_in(pair_set))[1]]]
+
+
+def _check_both_kinds(pair_set: PairSet, pairs_of_the_rarer_kind: int) -> None:
+    if not pairs_of_the_rarer_kind:
+        raise InputError(
+            f"{pair_set.name}: too few faces were found to train on both kinds of pair"
+        )

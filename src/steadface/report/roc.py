@@ -1,28 +1,32 @@
 """A pair benchmark's ROC curve, as a table and a picture, and the scores that it comes from."""
 
+from collections.abc import Sequence
+
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from steadface.base.formats import write_csv
 from steadface.base.storage import PathLike
-from steadface.datasets.pairs import PairSet
 from steadface.protocols.benchmark.results import Benchmark
-from steadface.readouts.verification import Verdicts
 from steadface.report import plots
 from steadface.scores.rates import Roc
+from steadface.scores.table import Scores
 
 
-def write_scores(path: PathLike, pair_set: PairSet, verdicts: Verdicts) -> None:
-    columns = verdicts.index, verdicts.scores, verdicts.correct
+def write_scores(path: PathLike, names: Sequence[str], scores: Scores) -> None:
+    """A pair with a missed face has no score."""
+    assert scores.fold is not None
+    columns = scores.samples, scores.same, scores.fold, scores.score, scores.correct, scores.missed
     rows = (
         {
-            "first": str(pair_set.paths[pair_set.first[pair]]),
-            "second": str(pair_set.paths[pair_set.second[pair]]),
-            "same": int(pair_set.same[pair]),
-            "fold": pair_set.fold[pair] + 1,
-            "score": score,
+            "first": names[first],
+            "second": names[second],
+            "same": int(same),
+            "fold": fold + 1,
+            "score": None if missed else score,
             "correct": int(correct),
+            "no_face": int(missed),
         }
-        for pair, score, correct in zip(*columns, strict=True)
+        for (first, second), same, fold, score, correct, missed in zip(*columns, strict=True)
     )
     write_csv(path, rows)
 

@@ -1,8 +1,7 @@
 """From a picture to the 250×250 canvas on which every face has the same place, size and tilt."""
 
-from dataclasses import dataclass
-
 import cv2
+import msgspec
 import numpy as np
 
 from steadface.base.errors import InputError
@@ -17,26 +16,23 @@ ALIGNMENT_VERSION = 1
 Pick = str | int  # "largest", "central", or a face's number from the left, starting at 1.
 
 
-@dataclass(frozen=True)
-class Aligned:
-    """A canvas, and where its face lies in the picture."""
+class FoundFace(msgspec.Struct, frozen=True):
+    """The face that was used, in pixels of the upright picture."""
 
-    canvas: np.ndarray
-    landmarks: np.ndarray
+    landmarks: list[tuple[float, float]]
     box: tuple[float, float, float, float]
     faces_found: int
     number: int  # From the left, starting at 1.
 
 
-def align_face(pixels: np.ndarray, pick: Pick = "largest") -> Aligned | None:
-    """Align one face of 8-bit grey or RGB pixels. None if they show no face."""
+def find_face(pixels: np.ndarray, pick: Pick = "largest") -> FoundFace | None:
+    """One face of 8-bit grey or RGB pixels. None if they show no face."""
     faces = detect_faces(pixels)
     if not faces:
         return None
     index = _choose(faces, pick, pixels)
-    landmarks = refine_landmarks(pixels, faces[index])
-    canvas = warp_to_canvas(pixels, landmarks)
-    return Aligned(canvas, landmarks, faces[index].box, len(faces), index + 1)
+    landmarks = [(x, y) for x, y in refine_landmarks(pixels, faces[index]).tolist()]
+    return FoundFace(landmarks, faces[index].box, len(faces), index + 1)
 
 
 def parse_pick(typed: str | int) -> Pick:
@@ -54,13 +50,6 @@ def warp_to_canvas(pixels: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     part, into_part = geometry.surroundings(pixels, landmarks)
     transform = geometry.fit_similarity(geometry.apply(into_part, landmarks), CANVAS_LANDMARKS)
     return cv2.warpAffine(part, transform, (CANVAS_SIZE, CANVAS_SIZE), flags=cv2.INTER_CUBIC)
-
-
-def whole_on_canvas(pixels: np.ndarray) -> np.ndarray:
-    """What stands in for a face that was not found: the whole picture, centred on black."""
-    fitted, _ = geometry.resize(pixels, CANVAS_SIZE / max(pixels.shape[:2]))
-    gaps = [CANVAS_SIZE - side for side in fitted.shape[:2]] + [0] * (pixels.ndim - 2)
-    return np.pad(fitted, [(gap // 2, gap - gap // 2) for gap in gaps])
 
 
 def _choose(faces: list[Face], pick: Pick, pixels: np.ndarray) -> int:

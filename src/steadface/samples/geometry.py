@@ -8,7 +8,8 @@ import numpy as np
 
 from steadface.samples.crops import CANVAS_SIZE
 
-# The eyes, the nose and the corners of the mouth, left to right as seen, where LFW-a has them.
+LANDMARKS = ("right_eye", "left_eye", "nose", "right_mouth", "left_mouth")  # The subject's sides.
+# Where LFW-a has them.
 CANVAS_LANDMARKS = np.array(
     [(103.7, 113.5), (147.9, 113.3), (126.4, 139.1), (107.1, 159.4), (145.4, 159.6)]
 )

@@ -1,19 +1,21 @@
 """From a false-accept rate to a threshold, by the scores of pairs of different people."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from statistics import NormalDist
-from typing import Any
 
 import msgspec
 import numpy as np
 
 from steadface.base.errors import InputError
+from steadface.scores.rates import lowest_rate
+from steadface.scores.table import Scores
+from steadface.scores.thresholds import set_threshold
 
 SHIPPED = Path(__file__).with_name("calibrations.json")
 
-_RATES = [0.9, 0.7, 0.5, 0.3, 0.2, 0.15] + [10 ** (-step / 4) for step in range(4, 25)]
-_LEAST_ACCEPTED = 5  # A quantile counts as measured if this many pairs lie beyond it.
+_RATES = [0.9, 0.7, 0.5, 0.3, 0.2, 0.15] + [
+    float(f"{10 ** (-step / 4):.4g}") for step in range(4, 25)
+]
 
 
 class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -62,31 +64,15 @@ class ShippedFile(msgspec.Struct, frozen=True):
     models: dict[str, Shipped]
 
 
-def calibrate(scores: np.ndarray, people: Sequence[Any], measured_on: str) -> Calibration | None:
-    """Calibrate on a square matrix of all pairs' scores. None if the pairs are too few.
-
-    Each pair of people counts equally, however many pictures they have.
-    """
-    _, person, pictures = np.unique(np.asarray(people), return_inverse=True, return_counts=True)
-    first, second = np.triu_indices(len(person), 1)
-    same = person[first] == person[second]
-    weights = 1 / (pictures[person[first]] * pictures[person[second]])
-    paired = scores[first, second]
-    rates = [rate for rate in _RATES if rate * (~same).sum() >= _LEAST_ACCEPTED]
-    if len(rates) < 2 or not same.any():
+def calibrate(scores: Scores, measured_on: str) -> Calibration | None:
+    """The quantiles of these scores. None if the pairs are too few."""
+    genuine, impostors = scores.genuine, len(scores.impostor)
+    rates = [rate for rate in _RATES if rate >= lowest_rate(impostors)]
+    if len(rates) < 2 or not len(genuine):
         return None
-    thresholds = np.quantile(
-        paired[~same], 1 - np.array(rates), weights=weights[~same], method="inverted_cdf"
-    )
-    true_accepts = np.average(paired[same] >= thresholds[:, None], axis=1, weights=weights[same])
-    return Calibration(
-        measured_on,
-        int(same.sum()),
-        int((~same).sum()),
-        [float(f"{rate:.4g}") for rate in rates],
-        thresholds.astype(float).round(7).tolist(),
-        true_accepts.round(4).tolist(),
-    )
+    thresholds = [set_threshold(scores, rate) for rate in rates]
+    true_accepts = [round(float(np.mean(genuine >= at)), 4) for at in thresholds]
+    return Calibration(measured_on, len(genuine), impostors, rates, thresholds, true_accepts)
 
 
 def read_shipped() -> ShippedFile:

@@ -1,9 +1,12 @@
-"""Measures of verification, from scores that are larger for pairs of the same person."""
+"""Rates of verification. Each pair counts once, and is accepted at the threshold or above."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+
+from steadface.scores.table import Scores
+
+LEAST_FALSE_MATCHES = 10  # A rate counts as measured where this many are expected at it.
 
 
 class Roc(NamedTuple):
@@ -20,41 +23,36 @@ class Roc(NamedTuple):
         """The best true-accept rate that a threshold reaches without more ``false_accepts``."""
         return float(self.true_accepts[self.false_accepts <= false_accepts].max())
 
-
-def roc(scores: np.ndarray, same: np.ndarray) -> Roc:
-    from sklearn.metrics import roc_curve
-
-    return Roc(*roc_curve(same, scores, drop_intermediate=False))
-
-
-def best_threshold(scores: np.ndarray, same: np.ndarray) -> float:
-    """The threshold for which ``scores > threshold`` is right most often.
-
-    It lies halfway between two scores. Of several that are equally good, it is the middle one.
-    """
-    values, ranks = np.unique(scores.astype(np.float64), return_inverse=True)
-    # Raising the threshold past a score wins its different pairs and loses its same pairs.
-    gains = np.concatenate([[0], np.bincount(ranks, np.where(same, -1, 1)).cumsum()])
-    candidates = np.concatenate([[values[0] - 1], (values[:-1] + values[1:]) / 2, [values[-1] + 1]])
-    best = candidates[gains == gains.max()]
-    return float(best[len(best) // 2])
+    def equal_error_rate(self) -> float:
+        """Where the straight lines through the curve make the two errors equal."""
+        excess = self.false_accepts + self.true_accepts - 1
+        return float(np.interp(0, excess, self.false_accepts))
 
 
-def mean_and_error(accuracies: Sequence[float], pairs: int) -> tuple[float, float]:
-    """The mean over folds and its standard error, which for one fold is the binomial one."""
-    mean = float(np.mean(accuracies))
-    if len(accuracies) == 1:
-        return mean, float(np.sqrt(mean * (1 - mean) / pairs))
-    return mean, float(np.std(accuracies, ddof=1) / np.sqrt(len(accuracies)))
+def roc(genuine: np.ndarray, impostor: np.ndarray) -> Roc:
+    thresholds = np.append(np.inf, np.unique(np.concatenate([genuine, impostor]))[::-1])
+    rates = (
+        1 - np.searchsorted(np.sort(one), thresholds) / len(one) for one in (impostor, genuine)
+    )
+    false_accepts, true_accepts = (rate.round(12) for rate in rates)
+    return Roc(false_accepts, true_accepts, thresholds)
 
 
-def smooth_threshold(scores: np.ndarray, same: np.ndarray) -> float:
-    """As :func:`best_threshold`, with each score blurred: steadier when there are few pairs."""
-    spread = np.sqrt((scores[same].var() + scores[~same].var()) / 2)
-    if spread == 0:
-        return best_threshold(scores, same)
-    width = 0.6 * spread * len(scores) ** -0.2  # Silverman's rule, for a logistic kernel.
-    candidates = np.linspace(scores.min(), scores.max(), 1000)
-    margins = (scores - candidates[:, None]) * np.where(same, 1, -1) / width
-    log_errors = np.logaddexp.reduce(-np.logaddexp(0, margins), axis=1)
-    return float(candidates[log_errors.argmin()])
+def lowest_rate(impostor_pairs: int) -> float:
+    """The lowest false-match rate that so many pairs support."""
+    return min(LEAST_FALSE_MATCHES / max(impostor_pairs, 1), 1)
+
+
+def balanced_accuracy(scores: Scores) -> float:
+    """Both kinds of pair count equally, so always giving one answer scores a half."""
+    kinds = (scores.correct[scores.same == kind] for kind in (True, False))
+    return float(np.mean([right.mean() for right in kinds if len(right)]))
+
+
+def accuracy(scores: Scores) -> tuple[float, float]:
+    """The mean over folds, and its standard error, which for one fold is the binomial one."""
+    folds = [balanced_accuracy(part) for part in scores.by_fold().values()]
+    mean = float(np.mean(folds))
+    if len(folds) > 1:
+        return mean, float(np.std(folds, ddof=1) / np.sqrt(len(folds)))
+    return mean, float(np.sqrt(mean * (1 - mean) * np.sum(1 / np.bincount(scores.same)) / 4))

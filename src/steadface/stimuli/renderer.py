@@ -12,7 +12,6 @@ from steadface.stimuli.shadows import lamp_visibility
 from steadface.stimuli.texture import detail_tile
 from steadface.stimuli.view import PIVOT, View, rotation
 
-LANDMARKS = ("right_eye", "left_eye", "nose", "right_mouth", "left_mouth")  # The subject's sides.
 _CAMERA_DISTANCE = 14.0
 _FRAME_WIDTH = 4.8
 

@@ -9,15 +9,20 @@ from sklearn.svm import SVC
 
 from steadface.protocols.audit.classify import (
     Splits,
-    name_by_brightness,
-    name_by_svm,
+    nearest_mean,
     shared_kernel,
+    svms,
 )
-from steadface.protocols.audit.subjects import Encoded
-from steadface.protocols.audit.suite import MISSED, NOT_ASKED
+from steadface.protocols.audit.suite import tabulate
 
 SPLITS = Splits(heads=4, train=30, test=5, splits=5, rng=np.random.default_rng(0))
-EVERY = np.arange(140)
+NONE_MISSED = np.zeros(140, bool)
+
+
+def named(classifier, vectors, missed=NONE_MISSED):
+    """The head that is named, or -1, by (split, head, test picture)."""
+    best = tabulate(SPLITS.run(classifier(vectors, SPLITS, missed), missed, 4)).best_matches()
+    return np.where(best.missed, -1, best.people[:, 1]).reshape(4, 5, 5).transpose(1, 0, 2)
 
 
 def clusters(dimensions, apart):
@@ -35,12 +40,11 @@ def test_splits_have_their_sizes_and_never_test_what_was_fitted(faces):
         assert (len(train), len(test), len(set(heads))) == (30 * faces, 5 * faces, faces)
         assert not set(test) & {*train, *np.flatnonzero(SPLITS.never_tested), *tested}
         tested.extend(test)
-        return SPLITS.head_of[test]
+        return SPLITS.head_of[test, None] == np.unique(heads)
 
-    answers = SPLITS.answers(classify, EVERY, faces)
-    asked = answers != NOT_ASKED
-    assert asked.sum() == len(tested) == 25 * faces
-    np.testing.assert_array_equal(answers[asked], np.nonzero(asked)[1])
+    best = tabulate(SPLITS.run(classify, NONE_MISSED, faces)).best_matches()
+    assert len(best) == len(tested) == 25 * faces
+    assert best.same.all()
 
 
 @given(st.integers(1, 1200), st.integers(0, 99))
@@ -62,7 +66,7 @@ def test_a_feature_that_is_almost_always_zero_cannot_swamp_the_kernel():
 @pytest.mark.parametrize(("dimensions", "apart"), [(200, 0.2), (40, 0.4)])
 def test_the_svms_agree_with_scikit_learn(dimensions, apart):
     vectors = clusters(dimensions, apart)
-    answers = name_by_svm(Encoded(vectors, EVERY), SPLITS, [4])[4]
+    answers = named(svms, vectors)
     standard = StandardScaler().fit(vectors[SPLITS.never_tested]).transform(vectors)
     for split in range(5):
         test = SPLITS.block_of == split
@@ -77,15 +81,14 @@ def test_the_control_is_the_nearest_class_mean():
     greys = clusters(1, apart=1)
     test = SPLITS.block_of == 3
     expected = NearestCentroid().fit(greys[~test], SPLITS.head_of[~test]).predict(greys[test])
-    answers = name_by_brightness(Encoded(greys, EVERY), SPLITS, [4])[4]
+    answers = named(nearest_mean, greys)
     np.testing.assert_array_equal(answers[3].ravel(), expected)
 
 
 def test_missed_pictures_are_missed_answers_and_spoil_no_others():
-    found = np.delete(EVERY, [0, 35 + 7, 139])
-    answers = name_by_svm(Encoded(clusters(50, apart=3)[found], found), SPLITS, [4])[4]
+    missed = np.isin(np.arange(140), [0, 35 + 7, 139])
+    answers = named(svms, clusters(50, apart=3), missed)
     expected = np.indices(answers.shape)[1]
-    expected[0, 0, 0] = expected[1, 1, 2] = MISSED
+    expected[0, 0, 0] = expected[1, 1, 2] = -1
     np.testing.assert_array_equal(answers, expected)
-    nothing = Encoded(np.empty((0, 0), np.float32), EVERY[:0])
-    assert (name_by_svm(nothing, SPLITS, [4])[4] == MISSED).all()
+    assert (named(svms, np.zeros((140, 1), np.float32), ~NONE_MISSED) == -1).all()

@@ -4,8 +4,8 @@ import pytest
 from steadface.protocols.audit.axes import AXES, EYE_DISTANCE, SIZE
 from steadface.protocols.audit.levels import DESIGNS, Design, Levels
 from steadface.protocols.audit.matching import Matching, match
-from steadface.protocols.audit.subjects import CONTROL, Encoded
-from steadface.protocols.audit.suite import MISSED
+from steadface.protocols.audit.subjects import CONTROL
+from steadface.protocols.audit.suite import tabulate
 
 SMALL = Design((2,), ("natural",), (8,), train=1, test=1)
 
@@ -20,7 +20,7 @@ def along(matching, axis):
 
 
 def pixels(pictures):
-    return np.array([picture.pixels for picture in pictures.items])
+    return np.array([picture.pixels() for picture in pictures])
 
 
 def test_the_paper_suite_has_the_papers_67_200_pictures():
@@ -41,14 +41,14 @@ def test_a_conditions_pictures_depend_on_it_and_the_seed_alone():
 
 def test_the_control_sees_the_head_and_not_the_background():
     black, noise = Levels(SMALL, kinds=["none", "noise"]).pictures(2, ["none", "noise"]).values()
-    assert [one.brightness for one in black.items] == [one.brightness for one in noise.items]
+    assert [one.columns for one in black] == [one.columns for one in noise]
 
 
 @pytest.mark.parametrize("axis", AXES)
 def test_each_axis_starts_at_the_enrolled_picture_and_moves_away(matching, axis):
-    first, *others = (picture.pixels.astype(float) for picture in along(matching, axis))
+    first, *others = (picture.pixels().astype(float) for picture in along(matching, axis))
     head = list(AXES).index(axis) % 4
-    np.testing.assert_array_equal(first, matching._enrolled.items[head].pixels)
+    np.testing.assert_array_equal(first, matching._enrolled[head].pixels())
     distances = [np.abs(other - first).mean() for other in others]
     assert 0 < distances[0] < distances[-1]
 
@@ -68,6 +68,8 @@ def test_units_are_real(matching):
 
 
 def test_a_match_is_missed_if_the_probe_or_its_enrolment_was():
-    gallery = Encoded(np.array([[0], [20], [30]]), np.array([0, 2, 3]))
-    probes = Encoded(np.array([[1], [10], [21]]), np.array([0, 1, 3]))
-    assert match(CONTROL, probes, gallery, 4).ravel().tolist() == [0, MISSED, MISSED, 2]
+    gallery, probes = np.array([[0], [0], [20], [30]]), np.array([[1], [10], [0], [21]])
+    rows = match(CONTROL, probes, np.arange(4) == 2, gallery, np.arange(4) == 1)
+    best = tabulate(rows).best_matches()
+    assert best.missed.tolist() == [False, True, True, False]
+    assert best.people[[0, 3], 1].tolist() == [0, 2]

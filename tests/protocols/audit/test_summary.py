@@ -5,10 +5,17 @@ import pytest
 
 from steadface.protocols.audit.results import Condition
 from steadface.protocols.audit.subjects import CONTROL, Subject
-from steadface.protocols.audit.suite import MISSED
+from steadface.protocols.audit.suite import tabulate, trial_rows
 from steadface.protocols.audit.summary import Summary, tolerance
 
+MISSED = -1
 MINE = Subject("mine", SimpleNamespace(aligned=False))
+
+
+def naming(named):
+    heads = np.arange(len(named))
+    votes = np.where(named[:, None] == MISSED, np.nan, named[:, None] == heads)
+    return tabulate(trial_rows(0, heads, heads, heads, votes))
 
 
 def summary_of(breaking_points, steps=(0, 10, 20, 30, 40), wrong=0):
@@ -18,8 +25,8 @@ def summary_of(breaking_points, steps=(0, 10, 20, 30, 40), wrong=0):
     answers = {}
     for condition in conditions:
         named = np.where(condition.level > np.array(breaking_points), wrong, heads)
-        answers[MINE, condition] = named.reshape(1, -1, 1)
-        answers[CONTROL, condition] = np.minimum(heads, 1).reshape(1, -1, 1)
+        answers[MINE, condition] = naming(named)
+        answers[CONTROL, condition] = naming(np.minimum(heads, 1))
     return Summary(answers, conditions, seed=0)
 
 

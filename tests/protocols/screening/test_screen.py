@@ -42,7 +42,8 @@ def test_the_command_gives_five_models_that_load_and_two_jobs_rank_as_one(
     for one in printed["best"]:
         vectors = steadface.load(one["spec"]).transform([people / "p00" / "0.png"])
         assert vectors.shape == (1, one["dimensions"])
-    assert json.loads((tmp_path / "results.json").read_text()) == printed
+    beside = [one | {"spec": Path(one["spec"]).name} for one in printed["best"]]
+    assert json.loads((tmp_path / "results.json").read_text()) == printed | {"best": beside}
     with (tmp_path / "scores.csv").open() as file:
         rows = list(csv.DictReader(file))
     assert (len(rows), float(rows[0]["score"]), rows[-1]["score"]) == (20, scores[0], "")

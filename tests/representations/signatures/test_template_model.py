@@ -12,7 +12,7 @@ from support.signatures import Flat, made_up_people, pair_auc
 import steadface
 from steadface import InputError, TemplateModel
 from steadface.representations.base import unit_rows
-from steadface.representations.signatures.folds import signatures_by_fold
+from steadface.representations.signatures.fitting import fold_signatures, group_rows
 from steadface.representations.signatures.pooling import POOLINGS
 from steadface.representations.signatures.responses import RESPONSES
 
@@ -89,10 +89,11 @@ def test_layers_stack():
 @pytest.mark.parametrize("side", [4, 12])
 def test_each_fold_equals_a_fit_on_its_training_rows_alone(choices, side):
     images, groups = made_up_people(20, 4, side)
+    images = [image - 0.5 for image in images]  # Or float32 spends its digits on the mean.
     training, wanted = [np.arange(60), np.arange(20, 80)], np.arange(0, 80, 3)
-    # The last of the 59 components are so faint that z-scoring would magnify their rounding.
-    model = TemplateModel(Flat(), **{"components": 40} | choices)
-    folds = signatures_by_fold(model, Flat().transform(images), groups, training, wanted)
+    model = TemplateModel(Flat(), **choices)
+    orbits = [group_rows(groups, rows, model._recipe().min_orbit) for rows in training]
+    folds = fold_signatures(Flat().transform(images), orbits, wanted, model._recipe())
     for rows, shared in zip(training, folds, strict=True):
         alone = clone(model).fit([images[row] for row in rows], groups[rows])
         expected = alone.transform([images[row] for row in wanted])

@@ -12,9 +12,10 @@ from steadface.readouts.kernels import Member
 from steadface.readouts.verification import similarities
 from steadface.report.papers.panels import Lines, curves_of
 from steadface.representations import zoo
-from steadface.representations.signatures.folds import signatures_by_fold
+from steadface.representations.signatures.fitting import fold_signatures, group_rows
 from steadface.representations.signatures.model import TemplateModel
-from steadface.scores.rates import best_threshold
+from steadface.scores.table import Scores
+from steadface.scores.thresholds import set_threshold
 from steadface.stimuli.heads import Head
 from steadface.stimuli.renderer import render_head
 from steadface.stimuli.view import View
@@ -55,9 +56,10 @@ def measure(run: Run) -> Measured:
         return np.concatenate([one * _FRAMES + GAPS[gap](kept, rng) for one in range(templates)])
 
     cases = [(gap, percent) for gap in GAPS for percent in _DISCARDED]
-    books = [frames(*case) for case in cases]
+    recipe = model._recipe()
+    books = [group_rows(orbit_of, frames(*case), recipe.min_orbit) for case in cases]
     ours: dict[str, dict[str, float]] = {gap: {} for gap in GAPS}
-    learned = signatures_by_fold(model, vectors, orbit_of, books, tested)
+    learned = fold_signatures(vectors, books, tested, recipe)
     for (gap, percent), signatures in zip(cases, learned, strict=True):
         ours[gap][str(percent)] = _accuracy(signatures)
     ours["plain HOG"] = dict.fromkeys(map(str, _DISCARDED), _accuracy(vectors[tested]))
@@ -70,8 +72,8 @@ def _accuracy(vectors: np.ndarray) -> float:
     """Each half of the faces is judged by the threshold that suits the other."""
     pairs, same = heads.balanced_pairs(len(vectors) // _SHOTS // 2, _SHOTS)
     halves = [similarities(Member(half), pairs, "cosine") for half in np.split(vectors, 2)]
-    thresholds = [[best_threshold(scores, same)] for scores in reversed(halves)]
-    return np.mean((np.array(halves) > thresholds) == same).item()
+    thresholds = [[set_threshold(Scores(scores, same, pairs))] for scores in reversed(halves)]
+    return np.mean((np.array(halves) >= thresholds) == same).item()
 
 
 def check(values: Values) -> Iterator[Check]:

@@ -18,6 +18,7 @@ from steadface.representations.descriptors.hog import hog
 from steadface.representations.signatures.fitting import fold_signatures, group_rows
 from steadface.representations.signatures.recipe import make_recipe
 from steadface.samples.cache import stack_rows
+from steadface.samples.memo import remembered
 from steadface.scores.rates import roc
 from steadface.stimuli.backgrounds import Backgrounds
 from steadface.stimuli.heads import Head
@@ -52,14 +53,16 @@ def measure(run: Run) -> Measured:
         vectors = stack_rows(parallel_map(partial(_middle_hog, side), pictures), len(pictures))
         (signatures,) = fold_signatures(vectors, [orbits], tested, recipe)
         return {
-            name: roc(similarities(Member(rows), pairs, "cosine"), same).area()
+            name: roc(
+                *(similarities(Member(rows), pairs[kind], "cosine") for kind in (same, ~same))
+            ).area()
             for name, rows in (("signatures", signatures), ("plain HOG", vectors[tested]))
         }
 
     ours: Table = {}
     for side in track(_SIDES, "Sizes"):
         inputs = _TABLE, checksum, recipe, digest(_middle_hog(side, pictures[0]))
-        for name, area in run.piece(inputs, dict[str, float], partial(areas, side)).items():
+        for name, area in remembered(inputs, dict[str, float], partial(areas, side)).items():
             ours.setdefault(name, {})[str(side)] = area
     panel = Lines("", "Side of the picture (pixels)", "AUC", curves_of(ours), 0.5, percent="")
     notes = [

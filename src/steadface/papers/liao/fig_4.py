@@ -6,14 +6,13 @@ import numpy as np
 
 from steadface.papers.experiment import Check, Experiment, Measured, Values, listed
 from steadface.papers.liao import photographs
-from steadface.papers.liao.photographs import PLAIN, RECIPE, Score, Task, Variant
+from steadface.papers.liao.photographs import PLAIN, Task, Variant, area, roc_curve
 from steadface.papers.run import Run
-from steadface.readouts.kernels import Member
-from steadface.readouts.verification import score_pairs
 from steadface.report.papers.panels import Bars, Lines
 from steadface.representations import zoo
 from steadface.representations.signatures.fitting import Grouping
 from steadface.representations.signatures.model import TemplateModel
+from steadface.scores.table import Scores
 
 _TABLE = "HOG with each kind of template"
 _PUBLISHED = {
@@ -38,7 +37,7 @@ _VARIANTS = {
 def measure(run: Run) -> Measured:
     task, hog = Task(run, run.dataset("sufr-w", "lfw")), zoo.load("hog")
 
-    def noise() -> Score:
+    def noise() -> Scores:
         sizes, (width, height) = task.orbits[0].sizes, hog.size or (0, 0)
         shape = sizes.sum(), height, width
         pictures = np.random.default_rng(run.seed).integers(256, size=shape, dtype=np.uint8)
@@ -46,13 +45,13 @@ def measure(run: Run) -> Measured:
             pictures, np.arange(len(sizes)).repeat(sizes)
         )
         signatures = model.book_._from_vectors(task.photos.vectors(hog))
-        return Score.of(score_pairs(task.pairs, [Member(signatures)], "cosine"))
+        return task.plain(signatures)
 
     scores = task.scores("hog", _VARIANTS)
     scores["plain HOG"] = scores.pop(PLAIN)
-    scores["noise"] = run.piece(("noise", task.checksum, hog._fingerprint(), RECIPE), Score, noise)
-    ours = {name: {"AUC": scores[name].auc} for name in _PUBLISHED | _VARIANTS}
-    curves = [scores[name].curve(name) for name in ours]
+    scores["noise"] = noise()
+    ours = {name: {"AUC": area(scores[name])} for name in _PUBLISHED | _VARIANTS}
+    curves = [roc_curve(name, scores[name]) for name in ours]
     panels = (
         Lines("ROC", "False accepts", "True accepts", curves, percent="xy"),
         Bars("Area under it", "AUC", ours, _PUBLISHED, base=0.5, percent=False),

@@ -14,6 +14,7 @@ from steadface.protocols.benchmark.published import for_cosine
 from steadface.report.papers.panels import Bars, Lines, Panel, curves_of
 from steadface.representations.signatures.fitting import Grouping
 from steadface.representations.signatures.pooling import POOLINGS
+from steadface.scores.rates import accuracy
 
 _MODELS, _AUC = "Accuracy by model", "LPQ+LBP+LTP signatures"
 _POOLING, _SIZES = "Accuracy by pooling", "Accuracy by pictures an orbit"
@@ -55,12 +56,12 @@ def measure(run: Run) -> Measured:
             for features, scores in zip(_FEATURES, (simple, best), strict=True)
             for suffix, variant in (("", PLAIN), (" signatures", "mean"))
         }
-        ours[_MODELS][name] = {model: score.accuracy for model, score in four.items()}
-        errors[_MODELS][name] = {model: score.sem for model, score in four.items()}
-        ours[_AUC][name] = {"AUC": best["mean"].auc}
-        ours[_POOLING][name] = {pooling: best[pooling].accuracy for pooling in POOLINGS}
-        ours[_SIZES][name] = {size: best[size].accuracy for size in by_size}
-        curves.append(best["mean"].curve(name))
+        ours[_MODELS][name] = {model: accuracy(score)[0] for model, score in four.items()}
+        errors[_MODELS][name] = {model: accuracy(score)[1] for model, score in four.items()}
+        ours[_AUC][name] = {"AUC": photographs.area(best["mean"])}
+        ours[_POOLING][name] = {pooling: accuracy(best[pooling])[0] for pooling in POOLINGS}
+        ours[_SIZES][name] = {size: accuracy(best[size])[0] for size in by_size}
+        curves.append(photographs.roc_curve(name, best["mean"]))
         largest = max(map(int, by_size))
         people = (task.orbits[0].sizes >= largest).sum()
         notes.append(f"{task.note} Orbit size varies for the {people} with {largest} or more.")

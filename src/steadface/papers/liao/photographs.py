@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 from msgspec.structs import replace
 
@@ -17,23 +16,25 @@ from steadface.base.runtime import parallel_map
 from steadface.datasets.folders import People, read_people
 from steadface.datasets.numbered import person_key
 from steadface.datasets.pairs import PairSet
-from steadface.instruments._photos import open_photos
+from steadface.instruments._pairs import open_paired
 from steadface.papers.run import Dataset, Run
 from steadface.readouts.kernels import Member
 from steadface.readouts.learning import LearningPlan, plan_learning
 from steadface.readouts.verification import (
-    Verdicts,
-    gather_verdicts,
     pair_rows,
     score_pairs,
     similarities,
+    tested_in,
 )
 from steadface.report.papers.panels import Curve
 from steadface.representations import zoo
 from steadface.representations.signatures.components import Decomposer
-from steadface.representations.signatures.fitting import Grouping, fit_templates, group_rows
+from steadface.representations.signatures.fitting import Grouping, fit_templates
 from steadface.representations.signatures.recipe import make_recipe
-from steadface.scores.rates import smooth_threshold
+from steadface.samples.memo import remembered
+from steadface.samples.samples import Samples
+from steadface.scores.rates import roc
+from steadface.scores.table import Scores
 
 PLAIN = "plain"
 RECIPE = make_recipe("paper")
@@ -47,22 +48,6 @@ METHOD = (
 )
 
 
-class Score(msgspec.Struct, frozen=True):
-    accuracy: float
-    sem: float
-    auc: float
-    true_accepts: list[float]  # At FALSE_ACCEPTS.
-
-    @classmethod
-    def of(cls, verdicts: Verdicts) -> "Score":
-        curve = verdicts.roc()
-        rates = [curve.true_accepts_at(rate) for rate in FALSE_ACCEPTS]
-        return cls(*verdicts.accuracy(), curve.area(), rates)
-
-    def curve(self, label: str) -> Curve:
-        return Curve(label, FALSE_ACCEPTS, self.true_accepts)
-
-
 class Variant(NamedTuple):
     pooling: str | None = "mean"  # None stops after z-scoring.
     regroup: Callable[[Grouping, np.random.Generator], Grouping] = lambda orbits, rng: orbits
@@ -74,18 +59,17 @@ class Task:
     def __init__(self, run: Run, dataset: Dataset) -> None:
         self._run, self.pairs = run, dataset.pairs
         plan = _plan(run, dataset.pairs)
-        orbits = [group_rows(plan.people, rows, RECIPE.min_orbit) for rows in plan.book_rows]
+        photos = open_paired(self.pairs, run.align, paths=plan.paths)
+        orbits = plan.orbits(RECIPE.min_orbit, photos.missed)
         orbits = list(map(_shrunk, orbits)) if run.quick else orbits
         # Pictures in no pair and no orbit would only make the Gram matrix larger.
         used = np.unique(np.r_[: len(self.pairs.paths), *(one.rows for one in orbits)])
         self.orbits = [Grouping(np.searchsorted(used, one.rows), one.sizes) for one in orbits]
-        self._aside = plan.aside
-        paths = [plan.paths[row] for row in used]
-        self.photos = open_photos(paths, align=run.align, pick=self.pairs.pick)
+        self._plan, self.photos = plan, Samples([photos.items[row] for row in used])
         self.checksum = digest(
             [photo.key for photo in self.photos.items],
             [(one.rows, one.sizes) for one in self.orbits],
-            *(pair_rows(self.pairs), self.pairs.same, self.pairs.fold, self._aside),
+            *(pair_rows(self.pairs), self.pairs.same, self.pairs.fold, plan.aside),
         )
         source = (
             f"one book from {Path(run.templates).resolve().name}, less the test people"
@@ -98,21 +82,23 @@ class Task:
             f"({len(sizes):,} orbits of {sizes.sum():,} pictures in all, for the first fold)."
         )
 
-    def scores(self, features: str, variants: Mapping[str, Variant]) -> dict[str, Score]:
+    def plain(self, vectors: np.ndarray) -> Scores:
+        return score_pairs(self.pairs, [Member(vectors)], "cosine", self.photos.missed)
+
+    def scores(self, features: str, variants: Mapping[str, Variant]) -> dict[str, Scores]:
         """Of each variant's signatures, and under ``PLAIN`` of the features themselves."""
         model = zoo.load(features)
+        vectors = self.photos.vectors(model, features)
+        inputs = self.checksum, model._fingerprint(), RECIPE, list(variants), self._run.seed
+        cosines = remembered(inputs, dict[str, list], lambda: self._cosines(vectors, variants))
+        return {PLAIN: self.plain(vectors)} | {
+            name: self._plan.judge(self.pairs, np.array(rows), self.photos.missed)
+            for name, rows in cosines.items()
+        }
 
-        def work() -> dict[str, Score]:
-            vectors = self.photos.vectors(model, features)
-            plain = score_pairs(self.pairs, [Member(vectors)], "cosine")
-            return {PLAIN: Score.of(plain)} | self._learned(vectors, variants)
-
-        inputs = self.checksum, model._fingerprint(), RECIPE, list(variants)
-        return self._run.piece(inputs, dict[str, Score], work)
-
-    def _learned(self, vectors: np.ndarray, variants: Mapping[str, Variant]) -> dict[str, Score]:
-        decomposer, pairs, same = Decomposer(vectors), pair_rows(self.pairs), self.pairs.same
-        needed = self._aside | (self.pairs.fold == np.array(self.pairs.test_folds)[:, None])
+    def _cosines(self, vectors: np.ndarray, variants: Mapping[str, Variant]) -> dict[str, list]:
+        decomposer, pairs = Decomposer(vectors), pair_rows(self.pairs)
+        needed = self._plan.aside | tested_in(self.pairs)
         cosines = {name: np.zeros(needed.shape) for name in variants}
 
         def learn(book: int) -> None:
@@ -132,13 +118,16 @@ class Task:
 
         books = range(len(self.orbits))
         list(track(parallel_map(learn, books), "Learning folds", len(books)))
+        return {name: rows.tolist() for name, rows in cosines.items()}
 
-        def judge(scores: np.ndarray) -> Score:
-            fitted = zip(scores, self._aside, strict=True)
-            thresholds = [smooth_threshold(row[mask], same[mask]) for row, mask in fitted]
-            return Score.of(gather_verdicts(self.pairs, scores, np.array(thresholds)))
 
-        return {name: judge(scores) for name, scores in cosines.items()}
+def roc_curve(label: str, scores: Scores) -> Curve:
+    curve = roc(scores.genuine, scores.impostor)
+    return Curve(label, FALSE_ACCEPTS, [curve.true_accepts_at(rate) for rate in FALSE_ACCEPTS])
+
+
+def area(scores: Scores) -> float:
+    return roc(scores.genuine, scores.impostor).area()
 
 
 def _plan(run: Run, pairs: PairSet) -> LearningPlan:
@@ -149,8 +138,7 @@ def _plan(run: Run, pairs: PairSet) -> LearningPlan:
     named: dict[Path, str] = {path: name for name, album in strangers.items() for path in album}
     rows = len(pairs.paths) + np.arange(len(named))
     people = [*(None for _ in pairs.paths), *named.values()]
-    training = pairs.fold != np.array(pairs.test_folds)[:, None]
-    return LearningPlan([*pairs.paths, *named], people, [rows], training)
+    return LearningPlan([*pairs.paths, *named], people, [rows], ~tested_in(pairs))
 
 
 def _strangers(people: People, pair_sets: list[PairSet]) -> People:

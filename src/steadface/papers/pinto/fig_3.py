@@ -34,7 +34,7 @@ def measure(run: Run) -> Measured:
     }
     sheet: dict[str, dict[str, np.ndarray]] = {}
     for condition, picture in suite.examples.items():
-        sheet.setdefault(condition.background, {})[str(condition.level)] = picture.pixels
+        sheet.setdefault(condition.background, {})[str(condition.level)] = picture.pixels()
     panels = (
         Sheet("Examples", sheet),
         Bars("Pixel change for one unit", "Grey levels", ours, percent=False),

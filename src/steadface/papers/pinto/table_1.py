@@ -4,14 +4,16 @@ from functools import partial
 
 from steadface.base.digests import digest
 from steadface.base.progress import track
-from steadface.instruments._photos import open_photos
+from steadface.instruments._pairs import open_paired
 from steadface.papers.experiment import Check, Experiment, Measured, Values, listed
 from steadface.papers.run import Run
 from steadface.protocols.benchmark.published import for_svm
 from steadface.readouts.kernels import Member
-from steadface.readouts.verification import score_pairs
+from steadface.readouts.verification import score_pairs, without_view1
 from steadface.report.papers.panels import Bars, Table
 from steadface.representations import zoo
+from steadface.samples.memo import remembered
+from steadface.scores import rates
 
 _TABLE = "Accuracy by read-out"
 _READOUTS = ("paper", "svm")
@@ -50,16 +52,16 @@ def measure(run: Run) -> Measured:
     models = {name: zoo.load(name) for name in (_QUICK_MODELS if run.quick else _PUBLISHED)}
     dataset = run.dataset("lfw")
     pairs = dataset.pairs
-    photos = open_photos(pairs.paths, align=run.align, pick=pairs.pick)
+    photos = open_paired(pairs, run.align)
     checksum = digest(photos.checksum, pairs.first, pairs.second, pairs.same, pairs.fold)
 
     def score(name: str) -> dict[str, tuple[float, float]]:
         members = [Member(photos.vectors(models[name], name))]
-        verdicts = {readout: score_pairs(pairs, members, readout) for readout in _READOUTS}
+        found = {one: score_pairs(pairs, members, one, photos.missed) for one in _READOUTS}
         for readout in _READOUTS:
-            if name not in _NOT_SCREENED and (fresh := verdicts[readout].without_view1(pairs)):
-                verdicts[f"{readout}, unshared"] = fresh
-        return {column: found.accuracy() for column, found in verdicts.items()}
+            if name not in _NOT_SCREENED and (fresh := without_view1(pairs, found[readout])):
+                found[f"{readout}, unshared"] = fresh
+        return {column: rates.accuracy(scores) for column, scores in found.items()}
 
     ours: Table = {}
     errors: Table = {}
@@ -70,7 +72,7 @@ def measure(run: Run) -> Measured:
             [photo.key for photo in photos.items],
             models[name]._fingerprint(),
         )
-        scores = run.piece(inputs, dict[str, tuple[float, float]], partial(score, name))
+        scores = remembered(inputs, dict[str, tuple[float, float]], partial(score, name))
         ours[name] = {readout: mean for readout, (mean, _) in scores.items()}
         errors[name] = {readout: error for readout, (_, error) in scores.items()}
     drawn = {name: {readout: ours[name][readout] for readout in _READOUTS} for name in ours}

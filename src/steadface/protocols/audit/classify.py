@@ -1,13 +1,12 @@
 """Naming heads from training pictures: by one-versus-all SVMs, or by brightness."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
 from steadface.base.errors import InputError
 from steadface.base.runtime import parallel_map
-from steadface.protocols.audit.subjects import Encoded
-from steadface.protocols.audit.suite import MISSED, NOT_ASKED
+from steadface.protocols.audit.suite import trial_rows
 from steadface.readouts import low_rank
 from steadface.readouts.gram import gram
 from steadface.readouts.kernels import Kernel
@@ -16,7 +15,7 @@ from steadface.readouts.svm import one_versus_all
 _STRIP_COLUMNS = 512
 _LEAST_DEVIATION = 1e-30
 
-# From the training rows, their heads and the test rows to the heads that it names.
+# From the training rows, their heads and the test rows to their scores for each of those heads.
 Classifier = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
@@ -30,30 +29,30 @@ class Splits:
     def __init__(
         self, heads: int, train: int, test: int, splits: int, rng: np.random.Generator
     ) -> None:
-        self.shape = splits, heads, test
         self.head_of, place = np.divmod(np.arange(heads * (train + test)), train + test)
-        self.block_of, self.place_in_block = np.divmod(place, test)
+        self.block_of = place // test
         self.never_tested = self.block_of >= splits
         self.head_orders = [rng.permutation(heads) for _ in range(splits)]
 
-    def answers(self, classify: Classifier, found: np.ndarray, faces: int) -> np.ndarray:
-        """Run every split. ``classify`` gets rows of the pictures numbered in ``found``."""
-        answers = np.full(self.shape, NOT_ASKED)
-        heads, blocks = self.head_of[found], self.block_of[found]
+    def run(self, classify: Classifier, missed: np.ndarray, faces: int) -> np.ndarray:
+        """The trials of every split, as ``suite.tabulate`` takes them."""
+        rows = []
         for split, order in enumerate(self.head_orders):
-            answers[split, order[:faces]] = MISSED
-            in_task = np.isin(heads, order[:faces])
-            train = np.flatnonzero(in_task & (blocks != split))
-            test = np.flatnonzero(in_task & (blocks == split))
-            if len(test) and len(set(heads[train])) > 1:
-                places = self.place_in_block[found[test]]
-                answers[split, heads[test], places] = classify(train, heads[train], test)
-        return answers
+            heads = np.sort(order[:faces])
+            in_task = np.isin(self.head_of, heads)
+            train = np.flatnonzero(in_task & (self.block_of != split) & ~missed)
+            test = np.flatnonzero(in_task & (self.block_of == split))
+            votes, known = np.full((len(test), faces), np.nan), np.isin(heads, self.head_of[train])
+            if known.sum() > 1:
+                votes[:, known] = classify(train, self.head_of[train], test)
+            votes[missed[test]] = np.nan
+            rows.append(trial_rows(split, test, self.head_of[test], heads, votes))
+        return np.vstack(rows)
 
 
-def name_by_svm(encoded: Encoded, splits: Splits, counts: Sequence[int]) -> dict[int, np.ndarray]:
-    """The answers for each number of heads in ``counts``. One kernel serves them all."""
-    kernel = shared_kernel(encoded.vectors, np.flatnonzero(splits.never_tested[encoded.found]))
+def svms(vectors: np.ndarray, splits: Splits, missed: np.ndarray) -> Classifier:
+    """One kernel serves every split and every number of heads."""
+    kernel = shared_kernel(vectors, np.flatnonzero(splits.never_tested & ~missed))
     short = low_rank.factor(kernel)
 
     def classify(train: np.ndarray, heads: np.ndarray, test: np.ndarray) -> np.ndarray:
@@ -65,21 +64,17 @@ def name_by_svm(encoded: Encoded, splits: Splits, counts: Sequence[int]) -> dict
         columns = kernel.take(train, axis=1) / scale
         return one_versus_all(Kernel(columns[train], columns[test]), heads)
 
-    return {count: splits.answers(classify, encoded.found, count) for count in counts}
+    return classify
 
 
-def name_by_brightness(
-    encoded: Encoded, splits: Splits, counts: Sequence[int]
-) -> dict[int, np.ndarray]:
-    """As :func:`name_by_svm`, by the head whose mean brightness in training is nearest."""
-    greys = encoded.vectors[:, 0]
+def nearest_mean(greys: np.ndarray, splits: Splits, missed: np.ndarray) -> Classifier:
+    """The control names the head whose mean brightness in training is nearest."""
 
     def classify(train: np.ndarray, heads: np.ndarray, test: np.ndarray) -> np.ndarray:
-        names = np.unique(heads)
-        means = [greys[train[heads == name]].mean() for name in names]
-        return names[np.abs(greys[test, None] - means).argmin(axis=1)]
+        means = [greys[train[heads == name]].mean() for name in np.unique(heads)]
+        return -np.abs(greys[test] - means)
 
-    return {count: splits.answers(classify, encoded.found, count) for count in counts}
+    return classify
 
 
 def shared_kernel(vectors: np.ndarray, reference: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from msgspec.structs import replace
@@ -9,11 +10,16 @@ from msgspec.structs import replace
 from steadface.base.errors import check_choice
 from steadface.base.runtime import parallel_map
 from steadface.base.storage import PathLike
-from steadface.protocols.audit.classify import Splits, name_by_brightness, name_by_svm
+from steadface.protocols.audit.classify import (
+    Splits,
+    nearest_mean,
+    svms,
+)
 from steadface.protocols.audit.results import COMPOSITE, SPLITS, Condition
-from steadface.protocols.audit.studio import Picture, Pictures, Studio
-from steadface.protocols.audit.subjects import CONTROL, Advance, Tested
+from steadface.protocols.audit.studio import Studio, sample_of
+from steadface.protocols.audit.subjects import CONTROL, Advance, Tested, show
 from steadface.protocols.audit.suite import Suite
+from steadface.samples.samples import Sample
 from steadface.stimuli.backgrounds import KINDS
 from steadface.stimuli.variation import LEVELS, draw_view
 
@@ -69,26 +75,26 @@ class Levels(Suite):
         # Vectors cost more than SVMs, so the cache gets the design's other head counts too.
         self._head_counts = sorted({*faces, *design.faces})
 
-    def example(self, condition: Condition) -> Picture:
+    def example(self, condition: Condition) -> Sample:
         level = int(condition.level)
         return self._draw(level, level * self._pictures_a_head, [condition.background])[0]
 
-    def pictures(self, level: int, kinds: Sequence[str]) -> dict[str, Pictures]:
+    def pictures(self, level: int, kinds: Sequence[str]) -> dict[str, Sequence[Sample]]:
         """A level's pictures, head by head. Each view is rendered once for all the backgrounds."""
         numbers = range(self.pictures_a_condition)
         drawn = parallel_map(lambda number: self._draw(level, number, kinds), numbers)
-        return dict(zip(kinds, map(Pictures, zip(*drawn, strict=True)), strict=True))
+        return dict(zip(kinds, zip(*drawn, strict=True), strict=True))
 
     def splits(self, level: int) -> Splits:
         rng = np.random.default_rng([_HEAD_ORDERS, level, self.seed])
         return Splits(HEADS, rng=rng, **self.settings)
 
-    def _draw(self, level: int, number: int, kinds: Sequence[str]) -> list[Picture]:
+    def _draw(self, level: int, number: int, kinds: Sequence[str]) -> list[Sample]:
         view = draw_view(level, np.random.default_rng([_VIEWS, level, number, self.seed]))
         rendering = self.studio.render(number // self._pictures_a_head, view)
         index = level * self.pictures_a_condition + number
         scenes = (self.backgrounds[kind].draw(index, SIZE) for kind in kinds)
-        return [Picture.of(rendering, rendering.over(scene, grey=True)) for scene in scenes]
+        return [sample_of(rendering, rendering.over(scene, grey=True)) for scene in scenes]
 
     def _stages(self) -> Iterable[list[Condition]]:
         for level in dict.fromkeys(condition.level for condition in self.conditions):
@@ -98,13 +104,14 @@ class Levels(Suite):
         tasks = dict.fromkeys((tested, replace(one, faces=HEADS)) for tested, one in missing)
         level = int(missing[0][1].level)
         pictures = self.pictures(level, list(dict.fromkeys(one.background for _, one in tasks)))
-        splits = self.splits(level)
+        splits, aligned = self.splits(level), cache(lambda kind, how: show(pictures[kind], how))
         for tested, condition in tasks:
-            name = name_by_brightness if tested is CONTROL else name_by_svm
-            shown = pictures[condition.background]
-            named = name(tested.encode(shown, advance), splits, self._head_counts)
-            for count, answers in named.items():
-                self._keep(tested, replace(condition, faces=count), answers)
+            classifier = nearest_mean if tested is CONTROL else svms
+            shown = aligned(condition.background, tested.align)
+            classify = classifier(tested.vectors(shown, advance), splits, shown.missed)
+            for count in self._head_counts:
+                rows = splits.run(classify, shown.missed, count)
+                self._keep(tested, replace(condition, faces=count), rows)
 
 
 def _in_order(name: str, asked: Sequence, choices: Sequence) -> list:

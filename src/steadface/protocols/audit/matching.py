@@ -1,7 +1,7 @@
 """The ``axes`` suite: enrol one frontal picture of each head, then match changed pictures."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -10,9 +10,10 @@ from steadface.base.runtime import parallel_map
 from steadface.base.storage import PathLike
 from steadface.protocols.audit.axes import AXES, BACKDROP, SIZE, Probe
 from steadface.protocols.audit.results import Condition
-from steadface.protocols.audit.studio import Picture, Pictures, Studio
-from steadface.protocols.audit.subjects import Advance, Encoded, Tested
-from steadface.protocols.audit.suite import MISSED, Suite
+from steadface.protocols.audit.studio import Studio, sample_of
+from steadface.protocols.audit.subjects import Advance, Tested, show
+from steadface.protocols.audit.suite import Suite, trial_rows
+from steadface.samples.samples import Sample, Samples
 
 USUAL_HEADS = 50
 MOST_HEADS = 500
@@ -42,16 +43,16 @@ class Matching(Suite):
         ]
         super().__init__(conditions, Studio(faces, albedo, SIZE), {}, folder, seed)
         self.pictures_a_condition = faces
-        self._galleries: dict[Tested, Encoded] = {}
+        self._galleries: dict[Tested, tuple[np.ndarray, np.ndarray]] = {}
 
-    def example(self, condition: Condition) -> Picture:
+    def example(self, condition: Condition) -> Sample:
         return self._draw(condition, list(AXES).index(condition.axis) % condition.faces)
 
-    def pictures(self, condition: Condition) -> Pictures:
+    def pictures(self, condition: Condition) -> list[Sample]:
         """One picture of each head."""
-        return Pictures(parallel_map(partial(self._draw, condition), range(condition.faces)))
+        return list(parallel_map(partial(self._draw, condition), range(condition.faces)))
 
-    def _draw(self, condition: Condition, head: int) -> Picture:
+    def _draw(self, condition: Condition, head: int) -> Sample:
         axis = AXES[condition.axis]
         rng = np.random.default_rng([*condition.axis.encode(), head, self.seed])
         probe = Probe(head, condition.level, rng)
@@ -61,10 +62,10 @@ class Matching(Suite):
             index = axis.steps.index(condition.level) * condition.faces + head
             photograph = self.backgrounds["natural"].draw(index, SIZE).astype(np.float32)
             scene = np.rint(scene + (photograph - scene) * condition.level / 100).astype(np.uint8)
-        return Picture.of(rendering, axis.spoil(rendering.over(scene), rendering, probe))
+        return sample_of(rendering, axis.spoil(rendering.over(scene), rendering, probe))
 
     @cached_property
-    def _enrolled(self) -> Pictures:
+    def _enrolled(self) -> list[Sample]:
         return self.pictures(self.conditions[0])  # Every axis starts from the same pictures.
 
     def _stages(self) -> Iterable[list[Condition]]:
@@ -73,21 +74,27 @@ class Matching(Suite):
     def _run_stage(self, missing: list[tuple[Tested, Condition]], advance: Advance) -> None:
         condition = missing[0][1]
         unchanged = condition.level == AXES[condition.axis].steps[0]
-        pictures = None if unchanged else self.pictures(condition)
+        pictures = self._enrolled if unchanged else self.pictures(condition)
+        aligned = cache(partial(show, pictures))
         for tested, _ in missing:
             if tested not in self._galleries:
-                self._galleries[tested] = tested.encode(self._enrolled, lambda count: None)
+                self._galleries[tested] = _encode(tested, show(self._enrolled, tested.align))
             gallery = self._galleries[tested]
-            probes = tested.encode(pictures, lambda count: None) if pictures else gallery
-            self._keep(tested, condition, match(tested, probes, gallery, condition.faces))
+            probes = gallery if unchanged else _encode(tested, aligned(tested.align))
+            self._keep(tested, condition, match(tested, *probes, *gallery))
             advance(condition.faces)
 
 
-def match(tested: Tested, probes: Encoded, gallery: Encoded, heads: int) -> np.ndarray:
-    """Name each probe by the most similar enrolled head. It is missed if either face was."""
-    answers = np.full(heads, MISSED)
-    if len(probes.found) and len(gallery.found):
-        nearest = tested.similarity(probes.vectors, gallery.vectors).argmax(axis=1)
-        answers[probes.found] = gallery.found[nearest]
-        answers[np.setdiff1d(probes.found, gallery.found)] = MISSED
-    return answers.reshape(1, heads, 1)
+def match(
+    tested: Tested, probes: np.ndarray, missed: np.ndarray, gallery: np.ndarray, absent: np.ndarray
+) -> np.ndarray:
+    """Each probe against each enrolled head. It is missed if its face or its enrolment was."""
+    heads = np.arange(len(probes))
+    votes = np.full((len(heads), len(heads)), np.nan)
+    if (asked := ~(missed | absent)).any():
+        votes[np.ix_(asked, ~absent)] = tested.similarity(probes[asked], gallery[~absent])
+    return trial_rows(0, heads, heads, heads, votes)
+
+
+def _encode(tested: Tested, samples: Samples) -> tuple[np.ndarray, np.ndarray]:
+    return tested.vectors(samples, lambda count: None), samples.missed

@@ -11,20 +11,33 @@ from steadface.base.digests import digest
 from steadface.base.runtime import parallel_map
 from steadface.base.storage import PathLike
 from steadface.protocols.audit.results import Condition
-from steadface.protocols.audit.studio import Picture, Pictures, Studio
+from steadface.protocols.audit.studio import Studio
 from steadface.protocols.audit.subjects import CONTROL, Advance, Subject, Tested
 from steadface.samples.cache import Cache
+from steadface.samples.samples import Sample
+from steadface.scores.table import Scores
 from steadface.stimuli.backgrounds import Backgrounds
 
 # Part of every cache key. Raise it whenever a change in this package would change an answer.
-PROTOCOL_VERSION = 1
+PROTOCOL_VERSION = 2
 
-# An answer is a head's number, or one of these.
-MISSED = -1
-NOT_ASKED = -2
+# In each table a picture is compared with every head that it might show.
+Answers = dict[tuple[Tested, Condition], Scores]
 
-# The head that was named, by (split, head shown, test picture).
-Answers = dict[tuple[Tested, Condition], np.ndarray]
+
+def tabulate(rows: np.ndarray) -> Scores:
+    """From rows of a split, a picture's number, its head, a candidate head and their score."""
+    fold, picture, shown, candidate = rows[:, :4].T.astype(int)
+    samples, people = np.column_stack([picture, candidate]), np.column_stack([shown, candidate])
+    return Scores(rows[:, 4], shown == candidate, samples, people, fold)
+
+
+def trial_rows(
+    split: int, pictures: np.ndarray, shown: np.ndarray, heads: np.ndarray, votes: np.ndarray
+) -> np.ndarray:
+    """The rows for :func:`tabulate` of ``votes``, which is (pictures, heads)."""
+    columns = np.broadcast_arrays(split, pictures[:, None], shown[:, None], heads, votes)
+    return np.stack(columns, axis=-1, dtype=np.float64).reshape(-1, 5)
 
 
 class Suite:
@@ -54,7 +67,7 @@ class Suite:
         return max(source.photographs for source in self.backgrounds.values())
 
     @cached_property
-    def examples(self) -> dict[Condition, Picture]:
+    def examples(self) -> dict[Condition, Sample]:
         """One of each condition's pictures."""
         return dict(zip(self.conditions, parallel_map(self.example, self.conditions), strict=True))
 
@@ -64,7 +77,7 @@ class Suite:
 
     def run(self, subjects: Sequence[Subject]) -> Answers:
         """Every subject's answers, and the control's, from the cache where it holds them."""
-        first = Pictures([self.examples[self.conditions[0]]])
+        first = self.examples[self.conditions[0]]
         for subject in subjects:
             subject.check(first, self.pictures_a_condition)
         stages = [self._missing(stage, [CONTROL, *subjects]) for stage in self._stages()]
@@ -78,7 +91,7 @@ class Suite:
                 self._run_stage(stage, advance)
         return self._answers
 
-    def example(self, condition: Condition) -> Picture:
+    def example(self, condition: Condition) -> Sample:
         raise NotImplementedError
 
     def _stages(self) -> Iterable[list[Condition]]:
@@ -96,17 +109,17 @@ class Suite:
         for condition in conditions:
             for tested in everyone:
                 key = self._answers_key(tested, condition)
-                answers = self._cache.get_array(key) if key else None
-                if answers is None:
+                rows = self._cache.get_array(key) if key else None
+                if rows is None:
                     missing.append((tested, condition))
                 else:
-                    self._answers[tested, condition] = answers
+                    self._answers[tested, condition] = tabulate(rows)
         return missing
 
-    def _keep(self, tested: Tested, condition: Condition, answers: np.ndarray) -> None:
-        self._answers[tested, condition] = answers
+    def _keep(self, tested: Tested, condition: Condition, rows: np.ndarray) -> None:
+        self._answers[tested, condition] = tabulate(rows)
         if key := self._answers_key(tested, condition):
-            self._cache.put_array(key, answers.astype(np.int16))
+            self._cache.put_array(key, rows)
 
     def _answers_key(self, tested: Tested, condition: Condition) -> str | None:
         return tested.fingerprint and digest("audit", tested.fingerprint, self._key(condition))
@@ -117,5 +130,5 @@ class Suite:
             [PROTOCOL_VERSION, self.seed, self.settings, condition],
             self.studio.checksum,
             self.backgrounds[condition.background].checksum,
-            (self.examples.get(condition) or self.example(condition)).pixels,
+            (self.examples.get(condition) or self.example(condition)).pixels(),
         )

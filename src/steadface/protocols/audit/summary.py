@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import asdict
@@ -14,8 +15,9 @@ from steadface.protocols.audit.results import (
     SkinTone,
     Tolerance,
 )
-from steadface.protocols.audit.subjects import CONTROL, Subject, Tested
-from steadface.protocols.audit.suite import MISSED, NOT_ASKED, Answers
+from steadface.protocols.audit.subjects import CONTROL, Subject
+from steadface.protocols.audit.suite import Answers
+from steadface.scores.table import Scores
 
 TONES = ("lighter", "middle", "darker")
 _RESAMPLES = 2000
@@ -23,11 +25,28 @@ _INTERVAL = (2.5, 97.5)
 _WORST_CONFUSIONS = 3
 
 
+class _Trials(NamedTuple):
+    split: np.ndarray
+    shown: np.ndarray
+    named: np.ndarray  # -1 where the face was missed.
+
+    @classmethod
+    def of(cls, scores: Scores) -> "_Trials":
+        best = scores.best_matches()
+        assert best.fold is not None and best.people is not None
+        return cls(best.fold, best.people[:, 0], np.where(best.missed, -1, best.people[:, 1]))
+
+    @property
+    def right(self) -> np.ndarray:
+        return self.shown == self.named
+
+
 class Summary:
     """Intervals come from resampling the heads, since one head's trials are not independent."""
 
     def __init__(self, answers: Answers, conditions: Sequence[Condition], seed: int) -> None:
-        self._answers, self._conditions, self._seed = answers, conditions, seed
+        self._conditions, self._seed = conditions, seed
+        self._trials = {key: _Trials.of(scores) for key, scores in answers.items()}
         most = max(condition.faces for condition in conditions)
         self._curves: dict[tuple[str, str], list[Condition]] = defaultdict(list)
         for condition in conditions:
@@ -54,11 +73,10 @@ class Summary:
 
     def confusions(self, subject: Subject) -> list[Confusion]:
         conditions = [condition for curve in self._curves.values() for condition in curve]
-        answers = np.concatenate([self._answers[subject, condition] for condition in conditions])
-        shown = np.indices(answers.shape)[1]
-        wrong = (answers >= 0) & (answers != shown)
-        pairs, counts = np.unique([shown[wrong], answers[wrong]], axis=1, return_counts=True)
-        trials = (answers != NOT_ASKED).sum(axis=(0, 2))
+        _, shown, named = np.hstack([self._trials[subject, one] for one in conditions])
+        wrong = (named >= 0) & (named != shown)
+        pairs, counts = np.unique([shown[wrong], named[wrong]], axis=1, return_counts=True)
+        trials = np.bincount(shown)
         return [
             Confusion(subject.name, int(head), int(other), int(count), float(count / trials[head]))
             for at in np.argsort(-counts, kind="stable")[:_WORST_CONFUSIONS]
@@ -82,12 +100,10 @@ class Summary:
         return found
 
     def _row(self, subject: Subject, condition: Condition, albedo: str) -> Row:
-        answers = self._answers[subject, condition]
-        trials = int((answers != NOT_ASKED).sum())
-        right = self._right(subject, condition)
-        accuracy = float(right.sum() / trials)
-        if len(answers) > 1:
-            std = np.std(right.sum(axis=(1, 2)) * len(answers) / trials, ddof=1)
+        found = self._trials[subject, condition]
+        trials, accuracy = len(found.right), float(found.right.mean())
+        if found.split.any():
+            std = np.std(np.bincount(found.split, found.right) / np.bincount(found.split), ddof=1)
         else:
             std = np.sqrt(accuracy * (1 - accuracy) / trials)
         return Row(
@@ -98,19 +114,17 @@ class Summary:
             accuracy=accuracy,
             std=float(std),
             trials=trials,
-            missed=int((answers == MISSED).sum()),
+            missed=int((found.named < 0).sum()),
             chance=1 / condition.faces,
-            brightness=float(self._right(CONTROL, condition).sum() / trials),
+            brightness=float(self._trials[CONTROL, condition].right.mean()),
         )
-
-    def _right(self, tested: Tested, condition: Condition) -> np.ndarray:
-        answers = self._answers[tested, condition]
-        return answers == np.arange(answers.shape[1])[:, None]
 
     def _by_head(self, subject: Subject, curve: Sequence[Condition]) -> np.ndarray:
         """Accuracies by (step, head), of the heads that were asked about at every step."""
-        asked = np.array([self._answers[subject, one] != NOT_ASKED for one in curve]).sum((1, 3))
-        right = np.array([self._right(subject, one) for one in curve]).sum((1, 3))
+        steps = [self._trials[subject, one] for one in curve]
+        heads = 1 + max(step.shown.max() for step in steps)
+        asked = np.array([np.bincount(step.shown, minlength=heads) for step in steps])
+        right = np.array([np.bincount(step.shown, step.right, heads) for step in steps])
         return right[:, asked.all(axis=0)] / asked[:, asked.all(axis=0)]
 
     def _resampled_means(self, scores: np.ndarray) -> np.ndarray:

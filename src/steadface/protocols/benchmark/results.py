@@ -4,7 +4,6 @@ import msgspec
 
 from steadface.base.provenance import Provenance
 from steadface.protocols.benchmark.published import Published
-from steadface.readouts.verification import FoldResult
 from steadface.samples.crops import Box
 
 VERSION = 1
@@ -14,6 +13,13 @@ class BlendMember(msgspec.Struct, frozen=True):
     model: str
     crop: Box | None  # None for the model's own.
     weight: float
+
+
+class FoldResult(msgspec.Struct, frozen=True):
+    fold: int  # Counted from 1.
+    pairs: int
+    accuracy: float
+    threshold: float | None  # None unless the scores are one model's similarities.
 
 
 class Subset(msgspec.Struct, frozen=True):
@@ -49,7 +55,7 @@ class Benchmark(msgspec.Struct, frozen=True, kw_only=True):
     published: Published | None
     without_view1: Subset | None  # LFW's View 2, less the pairs that are in View 1 too.
     images: int
-    no_face: int  # Pictures used whole, since no face was found.
+    no_face: int  # Pictures in which none was found. Their pairs count as rejected.
     skipped_pairs: int  # Whose pictures this copy of the data set lacks.
     per_fold: list[FoldResult]
     roc: RocPoints

@@ -63,10 +63,10 @@ class ShortRung:
         for fold in range(_SHORT_FOLDS):
             held = self.fold == fold
             scores[held] = ridge(columns[~held], targets[~held], columns[held], _PENALTY)
-        return roc(scores, self.same).area()
+        return roc(scores[self.same], scores[~self.same]).area()
 
 
-def development_split(pairs: PairSet, seed: int) -> PairSet:
+def development_split(pairs: PairSet, seed: int, usable: np.ndarray | bool = True) -> PairSet:
     """The pairs that a screen uses: fold 0 to train, then fold 1 to test, in bounded numbers."""
     tested = pairs.test_folds
     if len(tested) > 1:
@@ -74,7 +74,7 @@ def development_split(pairs: PairSet, seed: int) -> PairSet:
     fold, rng = np.isin(pairs.fold, tested).astype(int), np.random.default_rng(seed)
     kept = np.concatenate(
         [
-            np.sort(rng.permutation(np.flatnonzero((fold == part) & kind))[: most // 2])
+            np.sort(rng.permutation(np.flatnonzero((fold == part) & kind & usable))[: most // 2])
             for part, most in enumerate(MOST_PAIRS)
             for kind in (pairs.same, ~pairs.same)
         ]

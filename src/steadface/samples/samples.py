@@ -1,0 +1,238 @@
+"""The one road from pictures to vectors: read, align, run a model, and keep each step's result."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any, Protocol
+
+import msgspec
+import numpy as np
+
+from steadface.base import progress
+from steadface.base.digests import digest, file_digest
+from steadface.base.errors import InputError, NoFaceError, check_choice
+from steadface.base.runtime import parallel_map
+from steadface.samples import align as aligning
+from steadface.samples.align import FoundFace, Pick
+from steadface.samples.cache import Cache, stack_rows
+from steadface.samples.images import Encoded, read_image
+from steadface.samples.yunet import detector_digest
+
+_BATCH_IMAGES = 64
+_BATCH_BYTES = 1 << 28
+
+
+class Model(Protocol):
+    def transform(self, images: Iterable[Any]) -> np.ndarray: ...
+    def _fingerprint(self) -> str | None: ...
+
+
+class Skipped(msgspec.Struct, frozen=True):
+    """A file that a command left out."""
+
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Sample:
+    """One picture. Its maker gives the fields down to ``landmarks``; alignment adds the rest."""
+
+    source: Path | Encoded | np.ndarray
+    person: str | None = None
+    columns: Mapping[str, Any] = field(default_factory=dict)
+    landmarks: np.ndarray | None = None  # In the order of ``geometry.LANDMARKS``.
+    face: FoundFace | None = None  # What the detector saw.
+    missed: bool = False  # A face was looked for, and none was found.
+    content: str = ""  # The digest of the source.
+    key: str = ""  # The digest of that, and of the way in which it is aligned.
+
+    @property
+    def name(self) -> str:
+        return "array" if isinstance(self.source, np.ndarray) else str(self.source)
+
+    def pixels(self) -> np.ndarray:
+        pixels = read_image(self.source)
+        # Otherwise the cache would file one picture's results under another's digest.
+        if isinstance(self.source, Path) and file_digest(self.source) != self.content:
+            raise InputError(f"{self.source}: changed while it was in use; run again")
+        return pixels
+
+    def cache(self) -> Cache | None:
+        """Arrays are renders, which come by the ten thousand and are seldom seen twice."""
+        return None if isinstance(self.source, np.ndarray) else Cache()
+
+    def canvas(self) -> np.ndarray:
+        """The 250×250 canvas, or the picture as it is if it has no landmarks."""
+        if self.landmarks is None:
+            return self.pixels()
+        cache = self.cache()
+        canvas = cache.get_array(digest("canvas", self.key)) if cache else None
+        return self._draw_canvas(self.pixels()) if canvas is None else canvas
+
+    def _draw_canvas(self, pixels: np.ndarray) -> np.ndarray:
+        assert self.landmarks is not None
+        canvas = aligning.warp_to_canvas(pixels, self.landmarks)
+        if cache := self.cache():
+            cache.put_array(digest("canvas", self.key), canvas)
+        return canvas
+
+
+@dataclass(frozen=True)
+class Samples:
+    """The usable pictures, in the order given, and the others. They serve many models."""
+
+    items: Sequence[Sample]
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __iter__(self) -> Iterator[Sample]:
+        return iter(self.items)
+
+    @property
+    def missed(self) -> np.ndarray:
+        return np.array([sample.missed for sample in self], bool)
+
+    @property
+    def checksum(self) -> str:
+        return digest([sample.content for sample in self])
+
+    def canvases(self) -> Iterator[np.ndarray]:
+        return parallel_map(Sample.canvas, self.items)
+
+    def vectors(self, model: Model, title: str | None = "Vectors") -> np.ndarray:
+        """A float32 matrix of :meth:`rows`, mapped from a file when large."""
+        return stack_rows(self.rows(model, title), len(self))
+
+    def rows(self, model: Model, title: str | None = "Vectors") -> Iterator[np.ndarray]:
+        """Yield each picture's vector, in constant memory. That of a missed face is zero."""
+        uses = Counter(sample.key for sample in self if not sample.missed)
+        distinct = {sample.key: sample for sample in self if not sample.missed}
+        computed = chain.from_iterable(_batches(list(distinct.values()), model))
+        first = next(computed, np.zeros(1, np.float32))
+        computed, kept = chain([first], computed), {}
+        for sample in progress.track(self.items, title) if title else self.items:
+            if sample.missed:
+                yield np.zeros_like(first)
+                continue
+            if sample.key not in kept:
+                kept[sample.key] = next(computed)
+            uses[sample.key] -= 1
+            row = kept[sample.key] if uses[sample.key] else kept.pop(sample.key)
+            if row.size != first.size:
+                raise InputError(
+                    f"{sample.name}: gives {row.size} values, but others give {first.size}"
+                )
+            yield row
+
+
+def open_samples(
+    pictures: Iterable[Sample | Path | Encoded],
+    align: str = "detect",
+    pick: Pick = "largest",
+    *,
+    keep_missed: bool = False,
+    strict: bool = True,
+    may_be_empty: bool = False,
+) -> Samples:
+    """Read and align pictures unless the cache knows them, so bad ones show before a model runs.
+
+    ``align`` is "detect", "none", or "truth" for the samples' own landmarks. A file that cannot be
+    read raises InputError if ``strict``, and is skipped if not. So does one with no face, unless we
+    ``keep_missed``. It is an error that no file is usable, unless the result ``may_be_empty``.
+    """
+    check_choice("align", align, ("detect", "none", "truth"))
+    if isinstance(pick, int) and align != "detect":
+        raise InputError("--face picks among detected faces, so it needs --align detect")
+    method = [align, aligning.ALIGNMENT_VERSION, align == "detect" and [detector_digest(), pick]]
+
+    def attempt(sample: Sample) -> Sample | InputError:
+        try:
+            opened = _open(sample, align, pick, method)
+        except InputError as error:
+            return type(error)(str(error))  # Without the traceback, which holds on to pixels.
+        if opened.missed and not keep_missed:
+            return NoFaceError(f"{sample.name}: no face found")
+        return opened
+
+    given = [one if isinstance(one, Sample) else Sample(one) for one in pictures]
+    outcomes = parallel_map(attempt, given)
+    if given and given[0].cache():
+        outcomes = progress.track(
+            outcomes, "Reading" if align == "none" else "Aligning", len(given)
+        )
+    items, errors = [], []
+    for outcome, sample in zip(outcomes, given, strict=True):
+        if isinstance(outcome, Sample):
+            items.append(outcome)
+        elif strict:
+            raise outcome
+        else:
+            errors.append((sample.name, outcome))
+    if errors and not items and not may_be_empty:
+        others = ", and no other file is usable either" * (len(errors) > 1)
+        raise type(errors[0][1])(f"{errors[0][1]}{others}")
+    skipped = [Skipped(name, str(error).removeprefix(f"{name}: ")) for name, error in errors]
+    return Samples(items, skipped)
+
+
+def _open(sample: Sample, align: str, pick: Pick, method: list[Any]) -> Sample:
+    source, cache = sample.source, sample.cache()
+    if isinstance(source, Path):
+        content = file_digest(source)
+    else:
+        content = digest(source.content if isinstance(source, Encoded) else source)
+    given = sample.landmarks if align == "truth" else None
+    sample = replace(sample, content=content, key=digest(content, method, given), landmarks=given)
+    if cache and (known := cache.get(sample.key)):
+        return _seen(sample, msgspec.msgpack.decode(known, type=FoundFace | None), align)
+    pixels = sample.pixels()
+    try:
+        face = aligning.find_face(pixels, pick) if align == "detect" else None
+    except InputError as error:
+        raise InputError(f"{sample.name}: {error}") from error
+    sample = _seen(sample, face, align)
+    if cache:
+        if sample.landmarks is not None:
+            sample._draw_canvas(pixels)  # While the pixels are at hand.
+        cache.put(sample.key, msgspec.msgpack.encode(face))
+    return sample
+
+
+def _seen(sample: Sample, face: FoundFace | None, align: str) -> Sample:
+    if face is None:
+        return replace(sample, missed=align == "detect")
+    return replace(sample, face=face, landmarks=np.array(face.landmarks))
+
+
+def _batches(samples: list[Sample], model: Model) -> Iterator[list[np.ndarray]]:
+    fingerprint = model._fingerprint()
+
+    def vector_or_canvas(sample: Sample) -> tuple[str | None, np.ndarray]:
+        key = digest("vector", sample.key, fingerprint) if fingerprint and sample.cache() else None
+        vector = Cache().get_array(key) if key else None
+        return key, sample.canvas() if vector is None else vector
+
+    def finish(batch: list[tuple[str | None, np.ndarray]]) -> list[np.ndarray]:
+        rows = [array for _, array in batch]
+        missing = [index for index, array in enumerate(rows) if array.ndim > 1]
+        if not missing:
+            return rows
+        computed = model.transform([rows[index] for index in missing])
+        for index, vector in zip(missing, computed, strict=True):
+            rows[index] = np.ascontiguousarray(vector, np.float32)
+            if key := batch[index][0]:
+                Cache().put_array(key, rows[index])
+        return rows
+
+    batch = []
+    for entry in parallel_map(vector_or_canvas, samples):
+        batch.append(entry)
+        if len(batch) == _BATCH_IMAGES or sum(a.nbytes for _, a in batch) > _BATCH_BYTES:
+            yield finish(batch)
+            batch = []
+    yield finish(batch)
