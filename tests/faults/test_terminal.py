@@ -1,6 +1,7 @@
 """Mistyped commands, closed pipes, odd names, and the number of cores."""
 
 import io
+import json
 import os
 import shutil
 import subprocess
@@ -10,12 +11,35 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support.photos import noise, save
 from support.stored import SAMPLES
 
+import steadface
+from steadface.base import progress
+from steadface.base.terminal import PrintableStream
+from steadface.cli import _output
 from steadface.cli._main import main
 
 COMMANDS = "align audit benchmark embed identify learn render screen verify".split()  # noqa: SIM905
+STEERING = "a\x1b]0;title\x07\x9b2J\r\u202eb"
+SPELLED = r"a\x1b]0;title\x07\x9b2J\r\u202eb"
+
+PRESSED_DURING_AN_IMPORT = """
+import runpy, signal, sys, time
+signal.signal(signal.SIGINT, signal.default_int_handler)
+def press(): signal.raise_signal(signal.SIGINT)
+def disguise():
+    try: press()
+    except KeyboardInterrupt: raise ImportError("as compiled modules do") from None
+class Finaliser:
+    def __del__(self): press()
+def watch(event, arguments):
+    if event == "import" and arguments[0] == "typer": MANNER
+sys.addaudithook(watch)
+runpy.run_module("steadface", run_name="__main__")
+"""
 
 
 @pytest.mark.parametrize(
@@ -82,13 +106,55 @@ def test_names_in_an_old_encoding_on_a_terminal_that_shows_only_ascii(
     with pytest.raises(SystemExit) as stop:
         main(list(map(str, arguments)))
     assert stop.value.code == 0
-    assert rb"Jos\udce9 \u5199\u771f" in terminal.buffer.getvalue()
+    assert rb"Jos\udce9 \u5199\u771f\x1b[2J" in terminal.buffer.getvalue()
+    assert b"\x1b" not in terminal.buffer.getvalue()
 
 
 def test_a_files_name_cannot_steer_the_terminal(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     outcome = run("embed", "a\x1b[2J.jpg", "--model", "pixels", "--align", "none", "--out", "v.npz")
     assert outcome.refused(r"a\x1b[2J.jpg") and "\x1b" not in outcome.err
+
+
+def test_no_print_of_any_command_can_steer_the_terminal(run, monkeypatch):
+    def command():
+        print(STEERING, "Zoë\u200c\tok")
+        print(STEERING, file=sys.stderr)
+        _output.print_table([STEERING], [[STEERING]])
+
+    monkeypatch.setattr("steadface.cli.models.command", command)
+    outcome = run("models")
+    assert outcome.out.startswith(f"{SPELLED} Zoë\u200c\tok\n") and outcome.out.count(SPELLED) == 3
+    assert outcome.err == f"{SPELLED}\n"
+
+
+@given(st.text(st.sampled_from(STEERING + '\n\\"é\x7f')))
+def test_json_keeps_a_name_and_cannot_steer_the_terminal(capfd, name):
+    _output.print_json({name: name})
+    printed = capfd.readouterr().out
+    assert json.loads(printed) == {name: name} and printed.replace("\n", "").isprintable()
+
+
+def test_bars_and_notes_spell_a_name_out_and_are_still_drawn(monkeypatch):
+    terminal = io.StringIO()
+    monkeypatch.setattr(sys, "stderr", PrintableStream(terminal))
+    monkeypatch.setattr(progress._console, "_force_terminal", True)
+    monkeypatch.setattr(progress._console, "is_interactive", True)
+    monkeypatch.setattr(progress._console, "_width", 200)
+    monkeypatch.setitem(progress._console._environ, "TERM", "xterm")
+    with steadface.settings(progress=True), progress.bar(f"bar {STEERING}", 2):
+        progress.note(f"note {STEERING}")
+    drawn = terminal.getvalue()
+    assert f"bar {SPELLED}" in drawn and f"note {SPELLED}" in drawn
+    assert "\x1b[?25l" in drawn and "\x1b]0" not in drawn  # The first hides the cursor.
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows reports Ctrl-C in its own way")
+@pytest.mark.parametrize("manner", ["press()", "disguise()", "Finaliser(); time.sleep(60)"])
+def test_ctrl_c_during_start_up_gets_one_line(manner):
+    script = PRESSED_DURING_AN_IMPORT.replace("MANNER", manner)
+    ended = subprocess.run([sys.executable, "-uc", script], capture_output=True, text=True)
+    assert (ended.returncode, ended.stderr) == (130, "steadface: interrupted\n")
 
 
 @pytest.mark.parametrize("command", COMMANDS)

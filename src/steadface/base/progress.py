@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TextColumn
 
 from steadface.base import runtime
+from steadface.base.terminal import printable
 
 Item = TypeVar("Item")
 
@@ -29,12 +30,13 @@ _display = Progress(
 def note(message: str) -> None:
     """Tell the user what is going on."""
     if runtime.current().progress:
-        _console.print(message)
+        _console.print(printable(message))
 
 
 @contextmanager
 def bar(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
     """Show a bar with the time left. Yields the function that advances it by an amount."""
+    description = printable(description)
     if not runtime.current().progress:
         yield lambda amount: None
     elif _console.is_terminal:

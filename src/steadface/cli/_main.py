@@ -1,89 +1,88 @@
-"""The entry point: gathers the subcommands, and turns errors into one line and a status."""
+"""The entry point: guards the terminal, and ends with one line at an error or at Ctrl-C.
+
+It imports little, since Ctrl-C gives a traceback until ``main`` has begun.
+"""
 
 import atexit
 import gc
 import io
-import pkgutil
+import os
+import signal
 import sys
-import warnings
-from importlib import import_module
-from typing import Annotated, NoReturn
+from typing import Any, NoReturn
 
-import typer
-
-import steadface
-from steadface import cli
 from steadface.base.errors import SteadfaceError
-from steadface.cli._output import printable
+from steadface.base.terminal import PrintableStream, printable
 
 BAD_INPUT = 2
 INTERRUPTED = 130
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"steadface {steadface.__version__}")
-        raise typer.Exit
+class _CtrlC:
+    """Remembers the key, since a library may turn KeyboardInterrupt into any error, or drop it."""
 
+    pressed = False
 
-def _top_level(
-    context: typer.Context,
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
-    ] = False,
-) -> None:
-    """Face representations that hold steady, and instruments that measure how steady they are."""
-    context.call_on_close(sys.stdout.flush)  # In there, Typer ends quietly at a closed pipe.
-    if context.invoked_subcommand is None:
-        print(context.get_help())
+    def watch(self) -> None:
+        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # Else it is ignored.
+            signal.signal(signal.SIGINT, self._press)
+            sys.unraisablehook = self._dropped
 
+    def stop_watching(self) -> None:
+        """From now on, Ctrl-C ends the process at once."""
+        if signal.getsignal(signal.SIGINT) == self._press:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-def _build_app() -> typer.Typer:
-    app = typer.Typer(
-        callback=_top_level,
-        invoke_without_command=True,
-        add_completion=False,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-    )
-    for module in pkgutil.iter_modules(cli.__path__):
-        if not module.name.startswith("_"):
-            app.command(module.name)(import_module(f"steadface.cli.{module.name}").command)
-    return app
+    def _press(self, *_: object) -> NoReturn:
+        self.pressed = True
+        raise KeyboardInterrupt
 
+    def _dropped(self, report: Any) -> None:
+        """No exception can leave a finaliser or a callback from C, so press again after it."""
+        from threading import Timer
 
-def _stop(message: str, status: int = BAD_INPUT) -> NoReturn:
-    print("steadface:", printable(" ".join(message.splitlines())), file=sys.stderr)
-    sys.exit(status)
-
-
-def _describe_misuse(error: typer.TyperException) -> str:
-    context = getattr(error, "ctx", None)
-    command = context.command_path if context else "steadface"
-    message = error.format_message().rstrip(".")
-    return f"{message[:1].lower()}{message[1:]} (see `{command} --help`)"
+        if report.exc_type is KeyboardInterrupt:
+            Timer(0.05, os.kill, [os.getpid(), signal.SIGINT]).start()
+        elif not self.pressed:
+            sys.__unraisablehook__(report)
 
 
 def main(arguments: list[str] | None = None) -> None:
-    if arguments is None:  # The process is ours, and collecting among imports costs it 0.2 s.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
-    # Pillow warns about sizes that we accept, and about EXIF fields that we do not read.
-    warnings.filterwarnings("ignore", module=r"PIL\.")
-    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every terminal can show every name.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    """Run the command. Without ``arguments``, take the process's own, and the process as ours."""
+    ctrl_c, streams = _CtrlC(), (sys.stdout, sys.stderr)
     try:
-        status = _build_app()(arguments, prog_name="steadface", standalone_mode=False)
-    except KeyboardInterrupt:  # Once it runs, Typer turns this into the status itself.
-        status = INTERRUPTED
-    except typer.TyperException as error:
-        _stop(_describe_misuse(error))
-    except SteadfaceError as error:
-        _stop(str(error))
-    except OSError as error:
-        _stop(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except MemoryError:
-        _stop("out of memory; use fewer --jobs, fewer pictures or a smaller model")
+        if arguments is None:
+            ctrl_c.watch()
+            _tune_the_process()
+        if isinstance(sys.stdout, io.TextIOWrapper):  # Not every terminal can show every name.
+            sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout, sys.stderr = (stream and PrintableStream(stream) for stream in streams)
+        from steadface.cli._app import run
+
+        status = run(arguments)  # Once it runs, Typer turns Ctrl-C into the status itself.
+    except (KeyboardInterrupt, Exception) as error:
+        if ctrl_c.pressed or isinstance(error, KeyboardInterrupt):
+            status = INTERRUPTED
+        elif isinstance(error, SteadfaceError):
+            _stop(str(error), BAD_INPUT)
+        else:
+            raise
+    finally:
+        ctrl_c.stop_watching()
+        if arguments is not None:
+            sys.stdout, sys.stderr = streams
     if status == INTERRUPTED:
         _stop("interrupted", INTERRUPTED)
-    sys.exit(status or 0)
+    sys.exit(status)
+
+
+def _tune_the_process() -> None:
+    gc.set_threshold(100_000)  # Collecting among imports costs 0.2 s.
+    atexit.register(gc.freeze)
+    # Before macOS 15, this alone limits Accelerate, and only if it is set before NumPy loads.
+    os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")
+
+
+def _stop(message: str, status: int) -> NoReturn:
+    print("steadface:", printable(" ".join(message.splitlines())), file=sys.stderr)
+    sys.exit(status)

@@ -4,10 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-
-def printable(text: object) -> str:
-    """Spells out control characters, which a file's name may hold and a terminal would obey."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+from steadface.base.terminal import printable, printable_json
 
 
 def counted(number: int, noun: str) -> str:
@@ -18,7 +15,7 @@ def print_json(result: Any) -> None:
     from steadface.base.formats import to_json
 
     sys.stdout.flush()
-    sys.stdout.buffer.write(to_json(result))
+    sys.stdout.buffer.write(printable_json(to_json(result).decode()).encode())
     sys.stdout.buffer.flush()
 
 
@@ -29,7 +26,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for title in header:
-        table.add_column(title, overflow="fold")
+        table.add_column(printable(title), overflow="fold")
     for row in rows:
         table.add_row(*map(printable, row))
     width = None if sys.stdout.isatty() else 1000  # A pipe gets unbroken lines.

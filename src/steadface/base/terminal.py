@@ -1,0 +1,34 @@
+"""Text for a terminal, which would obey the control characters that a file's name may hold."""
+
+import re
+from typing import Any, TextIO
+
+# Control characters, those that break a line or reverse it, and bytes of an unknown encoding.
+_OBEYED = re.compile(r"[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: object, keep: str = "") -> str:
+    """Spell out each character that a terminal would obey, except those in ``keep``."""
+    return _OBEYED.sub(lambda it: it[0] if it[0] in keep else ascii(it[0])[1:-1], str(text))
+
+
+def printable_json(text: str) -> str:
+    """JSON of the same value, with those characters escaped. A newline can only be layout."""
+    return _OBEYED.sub(lambda it: it[0] if it[0] == "\n" else f"\\u{ord(it[0]):04x}", text)
+
+
+class PrintableStream:
+    """Stands in for standard output or error, so that no ``print`` can steer the terminal."""
+
+    def __init__(self, stream: TextIO) -> None:
+        # Rich draws on the stream of this name, so what we hand to Rich must be printable already.
+        self.rich_proxied_file = stream
+
+    def write(self, text: str) -> int:
+        if not isinstance(text, str):  # This is how libraries tell text streams from binary ones.
+            raise TypeError(f"write() argument must be str, not {type(text).__name__}")
+        self.rich_proxied_file.write(printable(text, keep="\n\t"))
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.rich_proxied_file, name)
