@@ -14,8 +14,8 @@ from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from PIL import Image
 
-from steadface.base.formats import as_text
 from steadface.base.storage import PathLike, write_bytes
+from steadface.base.terminal import printable
 
 # Okabe and Ito's palette for colour-blind readers. Markers and dashes carry over to grey print.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
@@ -82,7 +82,12 @@ def picture_uri(pixels: np.ndarray) -> str:
 
 def _png(drawn: Figure) -> bytes:
     for label in drawn.findobj(Text):
-        label.set_text(as_text(label.get_text()))
+        text = printable(label.get_text(), keep="\n")
+        if label.get_wrap() and not label.get_parse_math():
+            # Wrapping reads dollar signs as mathematics whatever the setting, unless escaped.
+            text = text.replace("$", r"\$")
+            label.set_parse_math(True)
+        label.set_text(text)
     content = io.BytesIO()
     drawn.savefig(content, format="png", metadata={"Software": None})
     return content.getvalue()
