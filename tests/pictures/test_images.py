@@ -73,7 +73,46 @@ def test_every_orientation_comes_out_upright(tmp_path, suffix, orientation):
         assert np.array_equal(read_image(picture), read_image(path)), "it turned the user's image"
 
 
-@pytest.mark.parametrize("suffix", ["png", "tiff", "pgm"])
+@pytest.mark.parametrize("orientation", STORED)
+def test_so_does_an_uncompressed_grey_tiff(tmp_path, orientation):
+    tags = [(274, "H", 1, orientation)]
+    tifffile.imwrite(tmp_path / "turned.tif", STORED[orientation](GREY), extratags=tags)
+    assert np.array_equal(read_image(tmp_path / "turned.tif"), GREY)
+
+
+def exif_with_text(tag, text):
+    """Orientation 6, and a field that should hold a number."""
+    fields = [(274, 3, 1, b"\6"), (296, 3, 1, b"\2"), (tag, 2, len(text) + 1, text)]
+    packed = b"".join(struct.pack("<HHI4s", *field) for field in sorted(fields))
+    return b"Exif\0\0II*\0" + struct.pack("<IH", 8, len(fields)) + packed + bytes(4)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp"])
+@pytest.mark.parametrize(("tag", "text"), [(282, b"72"), (282, b"7"), (282, b""), (531, b"x")])
+def test_an_odd_exif_field_does_no_harm(tmp_path, suffix, tag, text):
+    path = tmp_path / f"odd.{suffix}"
+    Image.fromarray(np.rot90(PICTURE)).save(path, exif=exif_with_text(tag, text))
+    assert_shows_picture(read_image(path), 8)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp"])
+@pytest.mark.parametrize("block", [b"no EXIF at all", b"II*\0\10"])
+def test_nor_does_a_block_that_is_no_exif(tmp_path, suffix, block):
+    Image.fromarray(PICTURE).save(tmp_path / f"odd.{suffix}", exif=b"Exif\0\0" + block)
+    assert_shows_picture(read_image(tmp_path / f"odd.{suffix}"), 8)
+
+
+@pytest.mark.parametrize("name", ["a.mpo", "a.JP2", "a.j2k", "a.jpf", "a.apng"])
+def test_rarer_formats_are_found_in_a_folder_and_read(run, tmp_path, name):
+    first, second = Image.fromarray(PICTURE), Image.fromarray(~PICTURE)
+    frames = {"save_all": True, "append_images": [second]} if name in ("a.mpo", "a.apng") else {}
+    first.save(tmp_path / name, **frames)
+    assert_shows_picture(read_image(tmp_path / name), 4)
+    options = "--model", "pixels", "--align", "none", "--out", tmp_path / "v.npz", "--json"
+    assert run("embed", tmp_path, *options).json["images"] == 1
+
+
+@pytest.mark.parametrize("suffix", ["png", "tiff", "pgm", "jp2"])
 def test_sixteen_bit_grey_is_scaled_not_clipped(tmp_path, suffix):
     Image.fromarray(GREY.astype(np.uint16) * 257).save(tmp_path / f"deep.{suffix}")
     assert np.array_equal(read_image(tmp_path / f"deep.{suffix}"), GREY)
@@ -200,7 +239,7 @@ def test_bad_arrays_are_refused(image, cause):
         read_image(image)
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "GIF", "PPM"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "GIF", "PPM", "JPEG2000"])
 @pytest.mark.filterwarnings("ignore:::PIL.*")
 @given(changes=st.lists(st.tuples(st.integers(0, 200), st.integers(0, 255)), max_size=3))
 def test_a_damaged_file_gives_pixels_or_a_refusal(tmp_path, kind, changes):

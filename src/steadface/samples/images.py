@@ -2,11 +2,14 @@
 
 import io
 import os
+import struct
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
-from PIL import AvifImagePlugin, Image, ImageOps, UnidentifiedImageError
+from PIL import AvifImagePlugin, ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from steadface.base.errors import InputError
@@ -27,13 +30,32 @@ ImageLike = str | os.PathLike[str] | Encoded | Image.Image | np.ndarray
 
 MAX_PIXELS = 120_000_000
 IMAGE_SUFFIXES = frozenset(
-    {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpe", ".jpeg", ".jpg", ".pbm", ".pgm"}
-    | {".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"}
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".jfi", ".jif", ".pjpeg", ".pjp", ".mpo"}
+    | {".jp2", ".j2k", ".j2c", ".jpc", ".jpf", ".jpx"}
+    | {".png", ".apng", ".webp", ".tif", ".tiff", ".bmp", ".dib", ".gif"}
+    | {".heic", ".heif", ".hif", ".avif", ".pbm", ".pgm", ".pnm", ".ppm"}
 )
 # Named, because Pillow would otherwise hand a misnamed PostScript file to Ghostscript.
-_FORMATS = ("JPEG", "PNG", "PPM", "WEBP", "TIFF", "BMP", "GIF", "HEIF", "AVIF")
+_FORMATS = ("BARE JPEG", "PNG", "PPM", "WEBP", "TIFF", "BMP", "GIF", "HEIF", "AVIF", "JPEG2000")
 _TIFF_PHOTOMETRIC = 262
+_TURN_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_DARKEST_WHITE = 16  # A picture in which no 8-bit value reaches this looks black.
 
+
+class _BareJpeg(JpegImagePlugin.JpegImageFile):
+    def _read_dpi_from_exif(self) -> None:
+        """We need no resolution, and Pillow refuses a sound file over an odd one."""
+
+
+Image.register_open("BARE JPEG", _BareJpeg, lambda start: start.startswith(b"\xff\xd8\xff"))
 # We read pictures side by side, and these decoders would each take several cores.
 register_heif_opener(decode_threads=1)
 AvifImagePlugin.DEFAULT_MAX_THREADS = 1
@@ -77,9 +99,10 @@ def to_rgb(pixels: np.ndarray) -> np.ndarray:
 
 def _from_file(path: Path | Encoded) -> np.ndarray:
     try:
-        file = io.BytesIO(path.content) if isinstance(path, Encoded) else path
-        with Image.open(file, formats=_FORMATS) as picture:
-            return _from_pillow(picture, str(path))
+        with _bytes_of(path) as file, Image.open(file, formats=_FORMATS) as picture:
+            deep_colour = picture.mode == "RGB" and ";16" in str(picture.tile)
+            pixels = _from_pillow(picture, str(path))
+        return _with_low_bytes(path) if deep_colour and pixels.max() < _DARKEST_WHITE else pixels
     except (InputError, MemoryError):
         raise
     except UnidentifiedImageError:
@@ -95,20 +118,61 @@ def _from_file(path: Path | Encoded) -> np.ndarray:
     raise InputError(f"{path}: {cause}")
 
 
+def _bytes_of(path: Path | Encoded) -> BinaryIO:
+    """Given a path, Pillow would map the file, and scramble a grey TIFF that lies on its side."""
+    return io.BytesIO(path.content) if isinstance(path, Encoded) else path.open("rb")
+
+
+def _with_low_bytes(path: Path | Encoded) -> np.ndarray:
+    """Of 16-bit colour, Pillow keeps only the high bytes, which 12 bits or fewer hardly reach."""
+    import cv2
+
+    with _bytes_of(path) as file:
+        content = np.frombuffer(file.read(), np.uint8)
+    bgr = cv2.imdecode(content, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR)
+    return _from_array(np.asarray(bgr)[..., ::-1], str(path))
+
+
 def _from_pillow(picture: Image.Image, name: str) -> np.ndarray:
     _check_size(*picture.size, name)
     zero_is_white = getattr(picture, "tag_v2", {}).get(_TIFF_PHOTOMETRIC) == 0
-    picture = ImageOps.exif_transpose(picture)
-    if picture.mode.startswith("I"):  # Pillow's own conversion would clip 16 bits, not scale them.
-        deep = np.asarray(picture).clip(0, 65535).astype(np.uint16)
-        deep = ~deep if zero_is_white else deep  # Pillow sees to this only at 8 bits.
-        deep[deep == picture.info.get("transparency", 0)] = 0
-        return _from_array(deep, name)
-    if picture.mode != "F":
-        base = "L" if picture.mode in ("1", "L", "LA") else "RGB"
-        mode = base + "A" if picture.has_transparency_data else base
-        picture = picture if picture.mode == mode else picture.convert(mode)  # Spares a copy.
+    picture = _upright(picture)
+    if picture.mode.startswith(("I", "F")):  # Pillow's own conversion would clip, not scale.
+        deep = np.asarray(picture)
+        pixels = _deep_to_bytes(deep, name)
+        pixels = ~pixels if zero_is_white else pixels  # Pillow sees to this only at 8 bits.
+        if "transparency" in picture.info:
+            pixels[deep == picture.info["transparency"]] = 0
+        return pixels
+    base = "L" if picture.mode in ("1", "L", "LA") else "RGB"
+    mode = base + "A" if picture.has_transparency_data else base
+    picture = picture if picture.mode == mode else picture.convert(mode)  # Spares a copy.
     return _from_array(np.asarray(picture), name)
+
+
+def _upright(picture: Image.Image) -> Image.Image:
+    """Pillow's ``exif_transpose`` also writes the EXIF block anew, and fails at any odd field."""
+    picture.load()  # A TIFF is turned here, and loses its tag.
+    turn = None
+    with suppress(SyntaxError, ValueError, struct.error):  # The block is no EXIF at all.
+        turn = _TURN_UPRIGHT.get(picture.getexif().get(ExifTags.Base.Orientation, 1))
+    return picture if turn is None else picture.transpose(turn)
+
+
+def _deep_to_bytes(values: np.ndarray, name: str) -> np.ndarray:
+    """A file's integers or floats, whose type does not say which value is white."""
+    low, high = values.min(), values.max()
+    if values.dtype.kind == "f":
+        if not high >= _DARKEST_WHITE:
+            return _to_bytes(values, name)
+        if low > -0.5 and high < 255.5:
+            return np.rint(values).astype(np.uint8)
+    if low < 0 or high > 65535 or np.any(values != values.astype(np.uint16)):
+        raise InputError(
+            f"{name}: the pixels span {low:g}..{high:g}, so white is unknown; "
+            "save them in 0..1, in 0..255 or as whole numbers up to 65,535"
+        )
+    return _to_bytes(values.astype(np.uint16), name)
 
 
 def _from_array(array: np.ndarray, name: str) -> np.ndarray:
@@ -131,11 +195,18 @@ def _to_bytes(array: np.ndarray, name: str) -> np.ndarray:
     if array.dtype == np.uint8:
         return array
     if array.dtype.kind == "u" and array.dtype.itemsize == 2:
-        return (array >> 8).astype(np.uint8)
+        return (array >> _bits_used(array) - 8).astype(np.uint8)
     if array.dtype.kind == "f":
         check_unit_range(array, name)
         return np.rint(array.astype(np.float32) * 255).astype(np.uint8)
     raise InputError(f"{name}: pixels must be uint8, uint16 or float in 0..1, not {array.dtype}")
+
+
+def _bits_used(array: np.ndarray) -> int:
+    """Cameras and scanners put 8, 10 or 12 bits into 16, and scaling all 16 would leave black."""
+    bits = next(bits for bits in (8, 10, 12, 16) if array.max() <= 2**bits - 1)
+    widened_bytes = bits < 16 and not (np.any(array % 257) and np.any(array % 256))
+    return 16 if widened_bytes else bits
 
 
 def check_unit_range(array: np.ndarray, name: str) -> None:
