@@ -1,10 +1,13 @@
+import shutil
 import sys
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
 
 import steadface
 from steadface import InputError, SteadfaceError
+from steadface.representations.adapters import huggingface
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -56,6 +59,60 @@ def test_an_image_and_text_model_gives_its_image_embedding(tmp_path):
     assert_gives(
         tmp_path, network.visual_projection(network.vision_model(PIXEL_VALUES).pooler_output)
     )
+
+
+def test_an_image_encoder_saved_alone_keeps_its_projection(tmp_path):
+    config = transformers.CLIPVisionConfig(**TINY_VISION, projection_dim=5)
+    network = save(tmp_path, transformers.CLIPVisionModelWithProjection, config)
+    assert_gives(
+        tmp_path, network.visual_projection(network.vision_model(PIXEL_VALUES).pooler_output)
+    )
+
+
+def test_a_model_with_no_class_token_gives_the_mean_of_its_patches(tmp_path):
+    network = save(tmp_path, transformers.IJepaModel, transformers.IJepaConfig(**TINY_VISION))
+    assert_gives(tmp_path, network(PIXEL_VALUES).last_hidden_state.mean(1))
+
+
+def test_a_masked_autoencoder_sees_every_patch(tmp_path):
+    decoder = {f"decoder_{key}": value for key, value in TINY.items()}
+    config = transformers.ViTMAEConfig(**TINY_VISION, **decoder, initializer_range=0.5)
+    network = save(tmp_path, transformers.ViTMAEForPreTraining, config)
+    network.config.mask_ratio = 0.0
+    tokens = network.vit(PIXEL_VALUES).last_hidden_state
+    assert tokens.shape[1] == 1 + 4
+    assert_gives(tmp_path, tokens[:, 0])
+    model = steadface.load(f"hf:{tmp_path}")
+    assert np.array_equal(model.transform(PICTURES), model.transform(PICTURES))
+
+
+def test_the_fingerprint_follows_the_vector_and_not_the_folder(tmp_path, monkeypatch):
+    def fingerprint(name, **options):
+        return steadface.load(f"hf:{tmp_path / name}", **options)._fingerprint()
+
+    save_vit(tmp_path / "here", transformers.ViTForImageClassification)
+    shutil.copytree(tmp_path / "here", tmp_path / "there")
+    before = fingerprint("here")
+    assert before == fingerprint("there") != fingerprint("here", crop="arcface")
+    monkeypatch.setattr(huggingface, "_CLASS_TOKENS", ())
+    assert fingerprint("here") != before
+
+
+@pytest.mark.skipif(find_spec("timm") is not None, reason="timm is installed")
+def test_a_timm_model_gets_the_whole_advice(tmp_path):
+    config = '{"architecture": "resnet18", "num_classes": 2, "pretrained_cfg": {}}'
+    (tmp_path / "config.json").write_text(config)
+    with pytest.raises(InputError, match="pip install timm") as caught:
+        steadface.load(f"hf:{tmp_path}").transform(PICTURES)
+    assert "\n" not in str(caught.value)
+
+
+def test_a_model_with_code_of_its_own_gets_advice_that_can_be_followed(tmp_path):
+    save_vit(tmp_path)
+    config = '{"model_type": "mine", "auto_map": {"AutoConfig": "mine.Config"}}'
+    (tmp_path / "config.json").write_text(config)
+    with pytest.raises(InputError, match="wrap it in a Python function"):
+        steadface.load(f"hf:{tmp_path}").transform(PICTURES)
 
 
 def test_new_weights_change_the_fingerprint(tmp_path):

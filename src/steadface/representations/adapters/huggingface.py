@@ -1,8 +1,9 @@
 """``hf:OWNER/NAME``: a vision model from the Hugging Face hub, or from a folder saved like one."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -16,13 +17,22 @@ from steadface.samples.crops import CropLike
 from steadface.samples.images import ImageLike
 
 _UNUSED_WEIGHTS = ("num_batches_tracked", "mask_token")  # Only training reads them.
+_CLASS_TOKENS = ("cls_token", "class_token", "class_embedding")
+_ORIGIN = ("_name_or_path", "transformers_version")  # In a configuration, but no part of the model.
+
+
+class _Choice(NamedTuple):
+    """Which of a model's outputs may serve as the vector."""
+
+    pooler: bool
+    class_token: bool
 
 
 class HuggingFaceModel(ForeignModel):
     """A Transformers model behind its own image processor. It runs no code from the hub.
 
     The vector is the image embedding of an image-and-text model, else the pooled output, else the
-    first token, or the mean of a feature map.
+    class token, else the mean over the picture's patches.
     """
 
     _kind = "hf"
@@ -35,6 +45,9 @@ class HuggingFaceModel(ForeignModel):
     def _name(self) -> str:
         return f"hf:{self.name}"
 
+    def _fingerprint(self) -> str | None:
+        return digest(self._describe() | {"name": None}, self._network.checksum)
+
     def _load(self) -> Network:
         torch = import_extra("torch", "torch", self._name)
         device = devices.torch_device()
@@ -43,18 +56,25 @@ class HuggingFaceModel(ForeignModel):
         if lacking := sorted(key for key in untrained if "pooler" not in key):
             raise InputError(f"{self._name}: the checkpoint lacks weights, such as {lacking[0]}")
         weights = [value for key, value in model.state_dict().items() if key not in untrained]
+        choice = _Choice(
+            pooler=not untrained,
+            class_token=any(key.endswith(_CLASS_TOKENS) for key in model.state_dict()),
+        )
         checksum = digest(
-            model.config.to_json_string(),
+            type(model).__name__,
+            choice,
+            json.loads(model.config.to_json_string(use_diff=False), object_hook=_without_origin),
             processor.to_json_string(),
             *(value.numpy() for value in weights),
         )
-        model.eval().to(device or "cpu")
+        with devices.memory_errors():
+            model.eval().to(device or "cpu")
 
         def run(batch: Batch) -> Any:
             try:
                 inputs = processor(images=list(map(Image.fromarray, batch)), return_tensors="pt")
                 with torch.inference_mode():
-                    return _embed(model, inputs.to(model.device), use_pooler=not untrained)
+                    return _embed(model, inputs.to(model.device), choice)
             except (AttributeError, TypeError, ValueError) as error:
                 raise InputError(
                     f"{self._name}: cannot turn pictures into vectors ({first_line(error)})"
@@ -73,14 +93,18 @@ class HuggingFaceModel(ForeignModel):
                 processor = transformers.AutoImageProcessor.from_pretrained(
                     self.name, trust_remote_code=False
                 )
-                model, loading = transformers.AutoModel.from_pretrained(
+                config = transformers.AutoConfig.from_pretrained(self.name, trust_remote_code=False)
+                if config.model_type == "vit_mae":
+                    config.mask_ratio = 0.0  # As in training, it would hide patches at random.
+                model, loading = _architecture(transformers, config).from_pretrained(
                     self.name,
+                    config=config,
                     trust_remote_code=False,
                     use_safetensors=True,
                     output_loading_info=True,
                 )
         except Exception as error:  # The hub, the network and the readers each have their own.
-            raise InputError(f"{self._name}: cannot load ({first_line(error)})") from error
+            raise InputError(f"{self._name}: cannot load ({_cause(error)})") from error
         untrained = {key for key in loading["missing_keys"] if not key.endswith(_UNUSED_WEIGHTS)}
         return processor, model.float(), untrained
 
@@ -95,14 +119,40 @@ class HuggingFaceModel(ForeignModel):
             torch.set_num_threads(threads)
 
 
-def _embed(model: Any, inputs: Any, use_pooler: bool) -> Any:
+def _architecture(transformers: Any, config: Any) -> Any:
+    """``AutoModel`` would drop the projection of an image encoder saved without its text half."""
+    saved_as = next(iter(config.architectures or ()), "")
+    projected = saved_as.endswith("VisionModelWithProjection")
+    return getattr(transformers, saved_as if projected else "AutoModel")
+
+
+def _embed(model: Any, inputs: Any, choice: _Choice) -> Any:
+    if model.config.model_type == "vit_mae":  # It sorts its patches by this noise.
+        pixels, patches = inputs["pixel_values"], model.embeddings.patch_embeddings.num_patches
+        inputs["noise"] = pixels.new_ones(len(pixels), patches).cumsum(1)
     output = getattr(model, "get_image_features", model)(**inputs)
     if hasattr(output, "detach"):
         return output
-    if use_pooler and getattr(output, "pooler_output", None) is not None:
+    if getattr(output, "image_embeds", None) is not None:
+        return output.image_embeds
+    if choice.pooler and getattr(output, "pooler_output", None) is not None:
         return output.pooler_output
     hidden = output.last_hidden_state
-    return hidden[:, 0] if hidden.ndim == 3 else hidden.mean((2, 3))
+    if hidden.ndim == 4:
+        return hidden.mean((2, 3))
+    return hidden[:, 0] if choice.class_token else hidden.mean(1)
+
+
+def _without_origin(config: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in config.items() if key not in _ORIGIN}
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ImportError):  # Its later lines say what to install.
+        return " ".join(str(error).split())
+    if "trust_remote_code" in str(error):
+        return "it needs code of its own, which steadface never runs; wrap it in a Python function"
+    return first_line(error)
 
 
 @contextmanager
