@@ -1,4 +1,6 @@
 import itertools
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -27,6 +29,40 @@ def test_workers_start_no_threads_of_their_own(jobs):
 
     with steadface.settings(jobs=jobs):
         assert all(runtime.parallel_map(work, range(4)))
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_apples_blas_is_limited_on_each_thread_and_then_freed(jobs, monkeypatch):
+    class Accelerate(threading.local):
+        single = 0
+
+        def BLASGetThreading(self):
+            return self.single
+
+        def BLASSetThreading(self, single):
+            self.single = single
+
+    library = Accelerate()
+    monkeypatch.setattr(runtime, "_accelerate", lambda: library)
+    with steadface.settings(jobs=jobs):
+        assert list(runtime.parallel_map(lambda _: library.single, range(4))) == [1] * 4
+    with runtime.single_threaded_blas():
+        assert library.single == 1
+    assert library.single == 0
+
+
+def test_the_command_limits_apples_blas_before_numpy_loads(monkeypatch):
+    monkeypatch.delenv("VECLIB_MAXIMUM_THREADS", raising=False)
+    script = """
+import os, sys
+from steadface.cli._main import main
+def watch(event, arguments):
+    if event == "import" and arguments[0] == "numpy":
+        os._exit(40 + int(os.environ["VECLIB_MAXIMUM_THREADS"]))
+sys.addaudithook(watch)
+main()
+"""
+    assert subprocess.run([sys.executable, "-c", script, "models"]).returncode == 41
 
 
 def test_settings_nest_and_come_back():

@@ -3,6 +3,7 @@
 None of these changes a result, so they live in a context and not in the models.
 """
 
+import ctypes
 import os
 import sys
 from collections import deque
@@ -11,7 +12,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -20,6 +21,8 @@ from steadface.base.errors import InputError, check_choice
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
+
+_ACCELERATE_SINGLE_THREADED = 1
 
 
 def _usable_cores() -> int:
@@ -77,8 +80,32 @@ def single_threaded_blas() -> Iterator[None]:
     if _IN_WORKER.get():
         yield
         return
-    with _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"):
+    with _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"), _one_accelerate_thread():
         yield
+
+
+@contextmanager
+def _one_accelerate_thread() -> Iterator[None]:
+    """Threadpoolctl cannot reach Apple's BLAS, which keeps this setting for each thread."""
+    library = _accelerate()
+    if library is None:
+        yield
+        return
+    before = library.BLASGetThreading()
+    library.BLASSetThreading(_ACCELERATE_SINGLE_THREADED)
+    try:
+        yield
+    finally:
+        library.BLASSetThreading(before)
+
+
+@cache
+def _accelerate() -> ctypes.CDLL | None:
+    """Apple's BLAS, if it can be limited while it runs, as it can from macOS 15 on."""
+    if sys.platform != "darwin":
+        return None
+    library = ctypes.CDLL("/System/Library/Frameworks/Accelerate.framework/Accelerate")
+    return library if hasattr(library, "BLASSetThreading") else None
 
 
 @lru_cache(maxsize=1)
@@ -92,7 +119,7 @@ def as_worker() -> Iterator[None]:
     """Mark this thread as one of many, whose pool has already limited BLAS: it starts no more."""
     token = _IN_WORKER.set(True)
     try:
-        with settings(jobs=1, progress=False):
+        with settings(jobs=1, progress=False), _one_accelerate_thread():
             yield
     finally:
         _IN_WORKER.reset(token)
