@@ -21,7 +21,8 @@ class TorchNetwork:
 
     def __init__(self, spec: Spec, device: Any) -> None:
         self.device = device
-        self._cascade = Cascade(spec, TorchBackend(device))
+        with devices.memory_errors():
+            self._cascade = Cascade(spec, TorchBackend(device))
         shapes = map_shapes(spec)
         self._floats_an_image = _COPIES_OF_A_MAP * max(
             before[0] ** 2 * after[2]
