@@ -144,9 +144,11 @@ def test_bars_and_notes_spell_a_name_out_and_are_still_drawn(monkeypatch):
     monkeypatch.setitem(progress._console._environ, "TERM", "xterm")
     with steadface.settings(progress=True), progress.bar(f"bar {STEERING}", 2):
         progress.note(f"note {STEERING}")
+        print(f"print {STEERING}", file=sys.stderr)
     drawn = terminal.getvalue()
     assert f"bar {SPELLED}" in drawn and f"note {SPELLED}" in drawn
-    assert "\x1b[?25l" in drawn and "\x1b]0" not in drawn  # The first hides the cursor.
+    assert "\x1b[2K" in drawn and r"\x1b[" not in drawn, "the bar's own codes must pass"
+    assert "\x1b]0" not in drawn and f"print {SPELLED}" in drawn
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows reports Ctrl-C in its own way")

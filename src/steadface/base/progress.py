@@ -23,6 +23,7 @@ _display = Progress(
     console=_console,
     transient=True,
     redirect_stdout=False,
+    redirect_stderr=False,  # Rich would obey the escape codes in whatever is printed there.
     speed_estimate_period=300,
 )
 
