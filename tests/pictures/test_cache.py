@@ -1,8 +1,11 @@
 import errno
+import gc
 import os
 import shutil
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -26,6 +29,22 @@ def test_arrays_come_back_exactly_and_writable(array):
     Cache().put_array(KEY, array)
     kept = Cache().get_array(KEY)
     assert np.array_equal(kept, array) and kept.dtype == array.dtype and kept.flags.writeable
+
+
+def test_threads_read_arrays_while_the_collector_runs_python_code():
+    def read(depth):
+        return read(depth - 1) if depth else Cache().get_array(KEY).tolist()
+
+    Cache().put_array(KEY, np.arange(3))
+    thresholds = gc.get_threshold()
+    gc.callbacks.append(lambda *_: time.sleep(0))
+    gc.set_threshold(1, 10**9, 10**9)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            assert list(pool.map(read, range(100))) == [[0, 1, 2]] * 100
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.callbacks.pop()
 
 
 def test_the_sample_entry_opens(home):

@@ -11,6 +11,7 @@ import io
 import os
 import stat
 import tempfile
+import threading
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -31,6 +32,7 @@ _HEADER_BYTES = len(_MAGIC) + 4
 _BLOCK_BYTES = 4096
 _SHARE_KEPT_BY_A_TRIM = 0.8
 _MAP_ABOVE_BYTES = 1 << 25
+_PARSING = threading.Lock()  # NumPy reads a header with `ast`, which threads can break in 3.11.
 
 
 class Cache:
@@ -74,7 +76,10 @@ class Cache:
 
     def get_array(self, key: str) -> np.ndarray | None:
         content = self.get(key)
-        return None if content is None else np.load(io.BytesIO(content), allow_pickle=False)
+        if content is None:
+            return None
+        with _PARSING:
+            return np.load(io.BytesIO(content), allow_pickle=False)
 
     def put_array(self, key: str, array: np.ndarray) -> None:
         content = io.BytesIO()
