@@ -109,8 +109,9 @@ def _shows(file: Path, photo: Path, pick: Pick) -> bool:
     """Whether ``file`` is this photograph's canvas, in a folder that has lost its record."""
     with suppress(InputError):
         found = read_image(file).astype(int)
-        canvas = open_samples([photo], pick=pick).items[0].canvas()
-        return found.shape == canvas.shape and np.abs(found - canvas).mean() < 1
+        (sample,) = open_samples([photo], pick=pick)
+        canvas = sample.canvas()
+        return found.shape == canvas.shape and np.abs(found - canvas)[sample.cover()].mean() < 2
     return False
 
 

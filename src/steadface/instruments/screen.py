@@ -102,8 +102,10 @@ def screen(
         else:
             import_extra("distributed", "cluster", "a scheduler")
         store.bind(settings | {"seed": seed})
-        exam = _exam(dataset, searched.input_size, box, align, seed)
-        store.bind({"dataset": exam.checksum})
+        # A screen goes on with the canvases that it began with, and the checksum proves it.
+        fill = not store.began_without("fill")
+        exam = _exam(dataset, searched.input_size, box, align, fill, seed)
+        store.bind({"dataset": exam.checksum} | ({"fill": True} if fill else {}))
         with _executor(exam, scheduler, store.folder) as execute:
             study = Study(store, execute)
             STRATEGIES[strategy](searched, seed, candidates, study.examine)
@@ -113,7 +115,7 @@ def screen(
             return _publish(folder, output.folder, study, exam, searched, made)
 
 
-def _exam(dataset: PathLike, side: int, box: Box, align: str, seed: int) -> Exam:
+def _exam(dataset: PathLike, side: int, box: Box, align: str, fill: bool, seed: int) -> Exam:
     def prepare(pixels: np.ndarray) -> np.ndarray:
         return crops.cut_to_square(to_grey(pixels), box, side)
 
@@ -122,11 +124,11 @@ def _exam(dataset: PathLike, side: int, box: Box, align: str, seed: int) -> Exam
 
         return heads_exam(prepare, seed)
     pairs = development_split(open_pairs(dataset, seed=seed, development=True), seed)
-    photos = open_paired(pairs, align)
+    photos = open_paired(pairs, align, fill=fill)
     if missed := photos.missed.sum():
         shown.note(f"No face was found in {missed} pictures, whose pairs are left out")
         pairs = development_split(pairs, seed, acquired(pairs, photos.missed))
-        photos = open_paired(pairs, align)
+        photos = open_paired(pairs, align, fill=fill)
     squares = runtime.parallel_map(lambda photo: prepare(photo.canvas()), photos)
     return pair_exam(np.stack(list(shown.track(squares, "Resizing", len(photos)))), pairs, seed)
 

@@ -88,6 +88,13 @@ class Representation(TransformerMixin, BaseEstimator):
         """The same model, looking at another box."""
         return clone(self).set_params(crop=box)
 
+    def _always_cropping(self) -> "Representation":
+        """The same model, taking a picture of any size for a canvas."""
+        box = crops.parse_crop(self._own_crop)
+        if box == crops.WHOLE and not self.aligned:
+            return self
+        return self if self.crop is not None else self._with_crop(box)
+
     def _describe(self) -> Description:
         """Plain data from which the zoo can rebuild the model."""
         return {"kind": self._kind, **self.get_params(deep=False)}
@@ -99,10 +106,10 @@ class Representation(TransformerMixin, BaseEstimator):
     # What a model may use.
 
     def _box(self, pixels: np.ndarray) -> Box:
-        """A picture that has the input's size already is taken to be cropped already."""
+        """The model's own crop is a box on the canvas. Any other picture is cropped already."""
         if self.crop is not None:
             return crops.parse_crop(self.crop)
-        if self.size is not None and pixels.shape[:2] == self.size[::-1]:
+        if not crops.is_canvas(pixels) or pixels.shape[1::-1] == self.size:
             return crops.WHOLE
         return crops.parse_crop(self._own_crop)
 

@@ -33,6 +33,9 @@ class Joined(Representation):
     def _with_crop(self, box: Box) -> Representation:
         return Joined([part._with_crop(box) for part in self.parts])
 
+    def _always_cropping(self) -> Representation:
+        return Joined([part._always_cropping() for part in self.parts])
+
     def _describe(self) -> Description:
         return {"kind": self._kind, "parts": [part._describe() for part in self.parts]}
 

@@ -1,5 +1,7 @@
 """From a picture to the 250×250 canvas on which every face has the same place, size and tilt."""
 
+from functools import partial
+
 import cv2
 import msgspec
 import numpy as np
@@ -9,15 +11,23 @@ from steadface.samples import geometry
 from steadface.samples.crops import CANVAS_SIZE
 from steadface.samples.detector import Face, detect_faces, refine_landmarks
 from steadface.samples.geometry import CANVAS_LANDMARKS
+from steadface.samples.surround import LEAST_COVER, fill_surround
 
 # Part of every cache key. Raise it whenever a change in this package would change a canvas.
-ALIGNMENT_VERSION = 1
+ALIGNMENT_VERSION = 2
+
+# The detector also finds faces that lie on their side or upside down, but is less sure of them.
+# For each number of quarter turns, the upright score below which they are tried.
+_DOUBTS = {2: 0.915, 1: 0.89, 3: 0.89}
+_SCORE_TO_TURN_FOR, _SCORE_TO_OVERRULE, _LEAD_TO_OVERRULE = 0.8, 0.88, 0.015
+_QUICK_SEARCHES = 2
+_NARROWEST_RANGE = 64  # Of grey levels. Below it, a picture was badly exposed or badly scaled.
 
 Pick = str | int  # "largest", "central", or a face's number from the left, starting at 1.
 
 
 class FoundFace(msgspec.Struct, frozen=True):
-    """The face that was used, in pixels of the upright picture."""
+    """The face that was used, in pixels of the picture as its orientation tag shows it."""
 
     landmarks: list[tuple[float, float]]
     box: tuple[float, float, float, float]
@@ -26,13 +36,34 @@ class FoundFace(msgspec.Struct, frozen=True):
 
 
 def find_face(pixels: np.ndarray, pick: Pick = "largest") -> FoundFace | None:
-    """One face of 8-bit grey or RGB pixels. None if they show no face."""
-    faces = detect_faces(pixels)
+    """One face of 8-bit grey or RGB pixels, whichever way up they are. None if they show none."""
+    turns, faces = _upright_faces(pixels)
+    if not faces:
+        pixels = cv2.LUT(pixels, (255 * np.linspace(0, 1, 256) ** 0.5).astype(np.uint8))
+        faces = detect_faces(pixels, _QUICK_SEARCHES)  # It may be in the shade of a bright scene.
     if not faces:
         return None
-    index = _choose(faces, pick, pixels)
-    landmarks = [(x, y) for x, y in refine_landmarks(pixels, faces[index]).tolist()]
-    return FoundFace(landmarks, faces[index].box, len(faces), index + 1)
+    upright = _turned(pixels, turns)
+    index = _choose(faces, pick, upright)
+    points = np.vstack(
+        [refine_landmarks(upright, faces[index]), np.reshape(faces[index].box, (2, 2))]
+    )
+    height, width = upright.shape[:2]
+    for _ in range(turns):  # Back, a quarter turn at a time.
+        points, height, width = (height - 1, 0) + points[:, ::-1] * (-1, 1), width, height
+    left, top, right, bottom = np.sort(points[5:], axis=0).ravel().tolist()
+    landmarks = [(x, y) for x, y in points[:5].tolist()]
+    return FoundFace(landmarks, (left, top, right, bottom), len(faces), index + 1)
+
+
+def well_exposed(pixels: np.ndarray) -> np.ndarray:
+    """The picture, stretched to the full range if it spans only a few grey levels."""
+    step = max(min(pixels.shape[:2]) // 48, 1)
+    sample = np.sort(pixels[::step, ::step], axis=None, kind="stable")
+    low, high = int(sample[len(sample) // 500]), int(sample[-1 - len(sample) // 500])
+    if not 0 < high - low < _NARROWEST_RANGE:
+        return pixels
+    return cv2.LUT(pixels, np.interp(np.arange(256), (low, high), (0, 255)).astype(np.uint8))
 
 
 def parse_pick(typed: str | int) -> Pick:
@@ -45,11 +76,46 @@ def parse_pick(typed: str | int) -> Pick:
     raise InputError(f"face must be largest, central or a number from 1 at the left, not {typed!r}")
 
 
-def warp_to_canvas(pixels: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
-    """The canvas of the face with these five landmarks. What the picture lacks is black."""
+def warp_to_canvas(pixels: np.ndarray, landmarks: np.ndarray, *, fill: bool = False) -> np.ndarray:
+    """The canvas of the face with these five landmarks.
+
+    What the picture lacks is black. With ``fill`` it is filled in, if that is much of the canvas.
+    """
     part, into_part = geometry.surroundings(pixels, landmarks)
     transform = geometry.fit_similarity(geometry.apply(into_part, landmarks), CANVAS_LANDMARKS)
-    return cv2.warpAffine(part, transform, (CANVAS_SIZE, CANVAS_SIZE), flags=cv2.INTER_CUBIC)
+    warp = partial(
+        cv2.warpAffine, part, transform, (CANVAS_SIZE, CANVAS_SIZE), flags=cv2.INTER_CUBIC
+    )
+    if fill and (covered := cover(pixels, landmarks)).mean() < LEAST_COVER:
+        return fill_surround(warp(borderMode=cv2.BORDER_REPLICATE), covered)
+    return warp()
+
+
+def cover(pixels: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+    """The mask of the part of the canvas that the picture really covers."""
+    right, bottom = pixels.shape[1] - 1, pixels.shape[0] - 1
+    corners = np.array([(0, 0), (right, 0), (right, bottom), (0, bottom)])
+    outline = geometry.apply(geometry.fit_similarity(landmarks, CANVAS_LANDMARKS), corners)
+    mask = np.zeros((CANVAS_SIZE, CANVAS_SIZE), np.uint8)
+    return cv2.fillConvexPoly(mask, np.rint(outline).astype(np.int32), (1,)).view(bool)
+
+
+def _upright_faces(pixels: np.ndarray) -> tuple[int, list[Face]]:
+    """The quarter turns, anticlockwise, that set a picture upright, and its faces then."""
+    best = 0, detect_faces(pixels)
+    as_it_is = max((face.score for face in best[1]), default=0)
+    to_beat = (
+        max(as_it_is + _LEAD_TO_OVERRULE, _SCORE_TO_OVERRULE) if as_it_is else _SCORE_TO_TURN_FOR
+    )
+    for turns, doubt in _DOUBTS.items():
+        faces = detect_faces(_turned(pixels, turns), _QUICK_SEARCHES) if as_it_is < doubt else []
+        if (score := max((face.score for face in faces), default=0)) > to_beat:
+            best, to_beat = (turns, faces), score
+    return best
+
+
+def _turned(pixels: np.ndarray, turns: int) -> np.ndarray:
+    return np.ascontiguousarray(np.rot90(pixels, turns))
 
 
 def _choose(faces: list[Face], pick: Pick, pixels: np.ndarray) -> int:

@@ -42,6 +42,21 @@ def parse_crop(crop: CropLike) -> Box:
     return left, top, right, bottom
 
 
+def is_canvas(pixels: np.ndarray) -> bool:
+    """Whether a picture has the size of our aligned canvases, or of enlarged ones."""
+    height, width = pixels.shape[:2]
+    return height == width and width % CANVAS_SIZE == 0
+
+
+def onto_canvas(grey: np.ndarray) -> np.ndarray:
+    """A ready-made crop in the place of the ``arcface`` crop, with its edges repeated around it."""
+    left, top, right, bottom = map(round, NAMED_CROPS["arcface"])
+    width = min(max(round(grey.shape[1] * (bottom - top) / len(grey)), 1), CANVAS_SIZE - 4)
+    left = (left + right - width) // 2
+    margins = (top, CANVAS_SIZE - bottom), (left, CANVAS_SIZE - left - width)
+    return np.pad(cut(grey, WHOLE, (width, bottom - top)), margins, "edge")
+
+
 def cut(
     pixels: np.ndarray,
     box: Box,

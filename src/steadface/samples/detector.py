@@ -7,6 +7,7 @@ close look at it upright, and its landmarks are the mean of several more looks.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -43,15 +44,15 @@ class Face:
         return float(np.sqrt(abs((right - left) * (bottom - top))))
 
 
-def detect_faces(pixels: np.ndarray, *, thorough: bool = True) -> list[Face]:
+def detect_faces(pixels: np.ndarray, searches: int | None = None) -> list[Face]:
     """The faces in 8-bit grey or RGB pixels, left to right, with rough landmarks.
 
-    If ``thorough``, a picture that shows none is searched again for ever smaller ones.
+    A picture that shows none is searched again for ever smaller ones, up to ``searches`` times.
     """
-    for sides in _searches(max(pixels.shape[:2])):
+    for sides in islice(_searches(max(pixels.shape[:2])), searches):
         proposals = _distinct([face for side in sides for face in _propose(pixels, side)])
         faces = _distinct([face for rough in proposals if (face := _confirm(pixels, rough))])
-        if faces or not thorough:
+        if faces:
             break
     return sorted(faces, key=lambda face: face.centre[0])
 

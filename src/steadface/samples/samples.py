@@ -46,6 +46,7 @@ class Sample:
     landmarks: np.ndarray | None = None  # In the order of ``geometry.LANDMARKS``.
     face: FoundFace | None = None  # What the detector saw.
     missed: bool = False  # A face was looked for, and none was found.
+    fill: bool = False  # Whether the canvas is filled in where the picture ends.
     content: str = ""  # The digest of the source.
     key: str = ""  # The digest of that, and of the way in which it is aligned.
 
@@ -72,9 +73,16 @@ class Sample:
         canvas = cache.get_array(digest("canvas", self.key)) if cache else None
         return self._draw_canvas(self.pixels()) if canvas is None else canvas
 
+    def cover(self) -> np.ndarray:
+        """The mask of the part of :meth:`canvas` that the picture really covers."""
+        if self.landmarks is None:
+            return np.ones(self.pixels().shape[:2], bool)
+        return aligning.cover(self.pixels(), self.landmarks)
+
     def _draw_canvas(self, pixels: np.ndarray) -> np.ndarray:
         assert self.landmarks is not None
-        canvas = aligning.warp_to_canvas(pixels, self.landmarks)
+        pixels = aligning.well_exposed(pixels) if self.face else pixels
+        canvas = aligning.warp_to_canvas(pixels, self.landmarks, fill=self.fill)
         if cache := self.cache():
             cache.put_array(digest("canvas", self.key), canvas)
         return canvas
@@ -135,24 +143,27 @@ def open_samples(
     align: str = "detect",
     pick: Pick = "largest",
     *,
+    fill: bool = True,
     keep_missed: bool = False,
     strict: bool = True,
     may_be_empty: bool = False,
 ) -> Samples:
     """Read and align pictures unless the cache knows them, so bad ones show before a model runs.
 
-    ``align`` is "detect", "none", or "truth" for the samples' own landmarks. A file that cannot be
-    read raises InputError if ``strict``, and is skipped if not. So does one with no face, unless we
-    ``keep_missed``. It is an error that no file is usable, unless the result ``may_be_empty``.
+    ``align`` is "detect", "none", or "truth" for the samples' own landmarks. Without ``fill``,
+    canvases are black where their pictures end. A file that cannot be read raises InputError if
+    ``strict``, and is skipped if not. So does one with no face, unless we ``keep_missed``. It is an
+    error that no file is usable, unless the result ``may_be_empty``.
     """
     check_choice("align", align, ("detect", "none", "truth"))
     if isinstance(pick, int) and align != "detect":
         raise InputError("--face picks among detected faces, so it needs --align detect")
-    method = [align, aligning.ALIGNMENT_VERSION, align == "detect" and [detector_digest(), pick]]
+    detection = align == "detect" and [detector_digest(), pick]
+    method = [align, aligning.ALIGNMENT_VERSION, fill, detection]
 
     def attempt(sample: Sample) -> Sample | InputError:
         try:
-            opened = _open(sample, align, pick, method)
+            opened = _open(replace(sample, fill=fill), align, pick, method)
         except InputError as error:
             return type(error)(str(error))  # Without the traceback, which holds on to pixels.
         if opened.missed and not keep_missed:
@@ -192,7 +203,9 @@ def _open(sample: Sample, align: str, pick: Pick, method: list[Any]) -> Sample:
         return _seen(sample, msgspec.msgpack.decode(known, type=FoundFace | None), align)
     pixels = sample.pixels()
     try:
-        face = aligning.find_face(pixels, pick) if align == "detect" else None
+        face = (
+            aligning.find_face(aligning.well_exposed(pixels), pick) if align == "detect" else None
+        )
     except InputError as error:
         raise InputError(f"{sample.name}: {error}") from error
     sample = _seen(sample, face, align)

@@ -44,7 +44,7 @@ class Sighting:
 
 def sight_faces(frame: int, pixels: np.ndarray) -> list[Sighting]:
     sightings = []
-    for face in detect_faces(pixels, thorough=False):
+    for face in detect_faces(pixels, searches=1):
         canvas = warp_to_canvas(pixels, refine_landmarks(pixels, face))
         thumbnail = cv2.resize(canvas[_HEAD], (48, 60), interpolation=cv2.INTER_AREA)
         sightings.append(Sighting(frame, face, canvas, thumbnail))

@@ -1,15 +1,14 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
+from steadface import Representation
 from steadface.protocols.audit.results import Condition
 from steadface.protocols.audit.subjects import CONTROL, Subject
 from steadface.protocols.audit.suite import tabulate, trial_rows
 from steadface.protocols.audit.summary import Summary, tolerance
 
 MISSED = -1
-MINE = Subject("mine", SimpleNamespace(aligned=False))
+MINE = Subject("mine", Representation())
 
 
 def naming(named):

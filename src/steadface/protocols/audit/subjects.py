@@ -20,15 +20,17 @@ _MOST_GIGABYTES = 8
 
 
 def show(pictures: Iterable[Sample], align: str) -> Samples:
-    return open_samples(pictures, align, keep_missed=True)
+    """What surrounds a head is a condition of the audit, so nothing is filled in."""
+    return open_samples(pictures, align, fill=False, keep_missed=True)
 
 
 class Subject:
     """A model under a ``name``. Without an ``align``, it gets what it expects."""
 
     def __init__(self, name: str, model: Representation, align: str | None = None) -> None:
-        self.name, self.model = name, model
-        self.align = align or ("truth" if model.aligned else "none")
+        self.name, self.align = name, align or ("truth" if model.aligned else "none")
+        # A render is framed much as a canvas is, whatever its size.
+        self.model = model._always_cropping() if self.align == "none" else model
 
     @cached_property
     def fingerprint(self) -> str | None:

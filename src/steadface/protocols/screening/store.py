@@ -46,12 +46,19 @@ class Store:
         for name, text in texts.items():
             if has_trials and name in stored and json.loads(stored[name]) != json.loads(text):
                 values = f" ({stored[name]} there, {text} here)" if len(text) < 30 else ""
+                values += " (or its faces are now aligned otherwise)" * (name == "dataset")
                 raise InputError(
                     f"{self.folder}: holds a screen with other settings: {name} differs{values}; "
                     "repeat its settings to resume it, or choose another folder"
                 )
         with self._database:
             self._database.executemany("REPLACE INTO settings VALUES (?, ?)", texts.items())
+
+    def began_without(self, setting: str) -> bool:
+        """Whether it holds scores, but not this setting, which their release did not have."""
+        has_trials = self._database.execute("SELECT 1 FROM trials LIMIT 1").fetchone()
+        stored = self._database.execute("SELECT 1 FROM settings WHERE name = ?", [setting])
+        return bool(has_trials) and not stored.fetchone()
 
     def find(self, candidate: Candidate, rung: int) -> Trial | None:
         row = self._database.execute(

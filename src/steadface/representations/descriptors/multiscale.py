@@ -11,7 +11,8 @@ The sizes and weights were chosen on LFW View 1.
 import numpy as np
 
 from steadface.representations.base import Representation
-from steadface.samples.images import ImageLike
+from steadface.samples import crops
+from steadface.samples.images import ImageLike, read_image, to_grey
 
 # A half face runs from beyond the ear to the canvas's midline, and then on for a margin.
 _TOP, _HEIGHT = 40, 160
@@ -30,7 +31,10 @@ class Multiscale(Representation):
         # Here, so that a command whose vectors are all cached never waits for Numba.
         from steadface.representations.descriptors.half_face import describe_half
 
-        rows = self._grey_input(image)[_TOP : _TOP + _HEIGHT]
+        pixels = image if isinstance(image, np.ndarray) else read_image(image)
+        if self.crop is None and not crops.is_canvas(pixels):
+            pixels = crops.onto_canvas(to_grey(read_image(pixels)))
+        rows = self._grey_input(pixels)[_TOP : _TOP + _HEIGHT]
         left = rows[:, _MIDLINE - _WIDTH : _MIDLINE + _MARGIN]
         right = rows[:, _MIDLINE - _MARGIN : _MIDLINE + _WIDTH]
         return (describe_half(left.copy()) + describe_half(right[:, ::-1].copy())) / 2

@@ -101,6 +101,9 @@ class Book(Signer):
         """The calibration is dropped: it was measured with the book's own crop."""
         return Book(self.features._with_crop(box), self.templates, None, self.provenance)
 
+    def _always_cropping(self) -> Representation:
+        return Book(self.features._always_cropping(), self.templates)
+
     def _describe(self) -> Description:
         """Names the book in a saved result. Only its file can rebuild it."""
         features = self.features._describe()

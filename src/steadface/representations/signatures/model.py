@@ -117,6 +117,9 @@ class TemplateModel(Signer):
             return self.book_._with_crop(box)
         return clone(self).set_params(features=self.features._with_crop(box))
 
+    def _always_cropping(self) -> Representation:
+        return self._fitted()._always_cropping()
+
     def _describe(self) -> Description:
         return self._fitted()._describe()
 
