@@ -1,11 +1,11 @@
+import ast
 import errno
 import gc
 import os
 import shutil
 import subprocess
 import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
+import threading
 
 import numpy as np
 import pytest
@@ -31,20 +31,27 @@ def test_arrays_come_back_exactly_and_writable(array):
     assert np.array_equal(kept, array) and kept.dtype == array.dtype and kept.flags.writeable
 
 
-def test_threads_read_arrays_while_the_collector_runs_python_code():
-    def read(depth):
-        return read(depth - 1) if depth else Cache().get_array(KEY).tolist()
+def test_an_array_is_read_although_the_collector_lets_another_reader_in():
+    others, reader = [], threading.current_thread()
+
+    def let_another_read(*_):
+        parsing = sys._getframe(1).f_code is ast.parse.__code__
+        if parsing and threading.current_thread() is reader and len(others) < 10:
+            others.append(threading.Thread(target=Cache().get_array, args=[KEY]))
+            others[-1].start()
+            others[-1].join(0.02)
 
     Cache().put_array(KEY, np.arange(3))
     thresholds = gc.get_threshold()
-    gc.callbacks.append(lambda *_: time.sleep(0))
+    gc.callbacks.append(let_another_read)
     gc.set_threshold(1, 10**9, 10**9)
     try:
-        with ThreadPoolExecutor(4) as pool:
-            assert list(pool.map(read, range(100))) == [[0, 1, 2]] * 100
+        assert Cache().get_array(KEY).tolist() == [0, 1, 2]
     finally:
         gc.set_threshold(*thresholds)
-        gc.callbacks.pop()
+        gc.callbacks.remove(let_another_read)
+        for other in others:
+            other.join()
 
 
 def test_the_sample_entry_opens(home):
