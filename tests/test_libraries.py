@@ -1,4 +1,4 @@
-"""Short trips through the libraries that we depend on. CI also takes them at the lowest versions."""
+"""Short trips through our dependencies. CI also takes them at the lowest versions."""
 
 import numpy as np
 import pytest
