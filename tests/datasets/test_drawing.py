@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import combinations, compress
 from pathlib import Path
 
 import pytest
@@ -52,18 +53,42 @@ def test_too_few_people(sizes):
         draw_pairs(SOURCE, people_with(sizes), 0)
 
 
+def assign(pairs, kin=(), seed=0):
+    return assign_folds(SOURCE, [pair._replace(fold=0) for pair in pairs], list(kin), seed)
+
+
+def all_pairs(people):
+    paths = [path for album in people.values() for path in album]
+    return [Pair(a, b, a.parent == b.parent, 0) for a, b in combinations(paths, 2)]
+
+
 def test_assigned_folds_keep_people_apart_where_they_can():
     people = people_with([4] * 60)
-    pairs = assign_folds(
-        SOURCE, [p._replace(fold=0) for p in draw_pairs(SOURCE, people, 0)], people, 0
-    )
+    pairs, trainable = assign(draw_pairs(SOURCE, people, 0), people.values())
     assert share_no_person(pairs) and len({pair.fold for pair in pairs}) == 10
+    assert trainable is None
+
+
+@given(st.lists(st.integers(3, 4), min_size=4, max_size=14), st.integers(0, 9))
+def test_in_a_list_of_all_pairs_no_fold_trains_on_its_own_people(sizes, seed):
+    listed = all_pairs(people_with(sizes))
+    pairs, trainable = assign(listed, seed=seed)
+    assert [pair[:3] for pair in pairs] == [pair[:3] for pair in listed]
+    for fold, mask in enumerate(trainable):
+        tested, trained = [pair for pair in pairs if pair.fold == fold], list(compress(pairs, mask))
+        assert {pair.same for pair in tested} == {pair.same for pair in trained} == {True, False}
+        seen = {path.parent for pair in trained for path in pair[:2]}
+        assert not any(path.parent in seen for pair in tested for path in pair[:2])
 
 
 def test_assigned_folds_are_even_where_everyone_is_linked():
-    people = people_with([2] * 30)
-    albums = list(people.values())
-    pairs = [Pair(*album, True, 0) for album in albums]
-    pairs += [Pair(albums[n - 1][0], albums[n][1], False, 0) for n in range(30)]
-    counts = Counter((pair.fold, pair.same) for pair in assign_folds(SOURCE, pairs, people, 0))
-    assert len(counts) == 20 and set(counts.values()) == {3}
+    pairs, trainable = assign(all_pairs(people_with([4] * 20)))
+    counts = Counter((pair.fold, pair.same) for pair in pairs)
+    assert {counts[fold, True] for fold in range(10)} <= {11, 12, 13}
+    assert {counts[fold, False] for fold in range(10)} <= {303, 304, 305}
+    assert set(trainable.sum(axis=1)) == {48 * 47 // 2}
+
+
+def test_three_people_still_get_folds():
+    pairs, trainable = assign(all_pairs(people_with([5] * 3)))
+    assert trainable is None and len({(pair.fold, pair.same) for pair in pairs}) == 20

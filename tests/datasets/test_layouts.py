@@ -158,7 +158,7 @@ def test_pubfig_skips_and_counts_its_gaps(tmp_path, pattern):
 
 
 def test_pubfig83(tmp_path):
-    fill(lambda person, shot: tmp_path / "pubfig83" / NAMES[person] / f"{100 + shot}.jpg")
+    touch(tmp_path / "pubfig83", *(f"{name}/{number}.jpg" for name in NAMES for number in (7, 103)))
     drawn = open_pairs(tmp_path / "pubfig83")
     assert (drawn.name, len(drawn), drawn.test_folds) == ("pubfig83", 16, (0, 1, 2, 3))
     people = np.array(drawn.people)

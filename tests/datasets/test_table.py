@@ -58,6 +58,12 @@ VARIANTS = {
     "floats": labelled("1.0", "0.000e+00").replace(",5", ",5.0"),
     "repeated header": CLEAN.replace("c/1.jpg", "first,second,same,fold\nc/1.jpg"),
     "paths from the list": CLEAN.replace("\n", "\nset/").removesuffix("set/"),
+    **{
+        name: CLEAN.replace("fold", name) for name in ("split", "fold_id", "Fold number", "CV fold")
+    },
+    "fold1": CLEAN.replace(",5", ",fold1").replace(",6", ",Fold 2"),
+    "fold1, no header": CLEAN.replace(",5", ",fold1").replace(",6", ",fold2").partition("\n")[2],
+    "named folds": CLEAN.replace(",5", ",A").replace(",6", ",B"),
     "other columns": ",Fold,Label,x,y\n"
     + "".join(f"{n},{f},{s},{a},{b}\n" for n, (a, b, s, f) in enumerate(ROWS)),
 }
@@ -68,6 +74,19 @@ def test_tables_as_people_save_them(read, name):
     pair_set = read(VARIANTS[name])
     assert rows_of(pair_set) == ROWS
     assert set(pair_set.training_people(0)) == {"c", "d"}
+
+
+@pytest.mark.parametrize("heading", ["split", "usage"])
+@pytest.mark.parametrize("tested", ["Test", "val"])
+def test_a_list_that_is_split_into_train_and_test(read, heading, tested):
+    text = CLEAN.replace("fold", heading).replace(",5", ",train").replace(",6", f",{tested}")
+    assert (rows_of(read(text)), read(text).test_folds) == (ROWS, (1,))
+    assert read(text).training().tolist() == [[True, True, False, False]]
+
+
+def test_two_columns_that_could_be_the_folds(read):
+    with pytest.raises(InputError, match="columns 4 and 5 could both be the folds"):
+        read(CLEAN.replace("fold", "split,partition").replace(",5", ",5,1").replace(",6", ",6,1"))
 
 
 def test_a_bare_table_gets_folds(read):

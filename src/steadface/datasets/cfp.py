@@ -33,7 +33,8 @@ def open_cfp(folder: Path, protocol: str) -> PairSet:
     people: People = {}
     for path in dict.fromkeys([*frontal.values(), *other.values()]):
         people.setdefault(path.parent.parent.name, []).append(path)
-    return replace(gather_pairs(splits, "cfp", protocol, pairs, people), pick="central")
+    pair_set = gather_pairs(splits, "cfp", protocol, pairs, people)
+    return replace(pair_set, pick="central", published=True)
 
 
 def _read_pictures(path: Path, finder: Finder) -> dict[int, Path]:

@@ -1,7 +1,7 @@
 """Seeded pairs and folds, for data that comes without them."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, islice
 from math import comb, isqrt
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from steadface.datasets.pairs import Pair
 
 MOST_FOLDS = 10
 MOST_PAIRS_OF_A_KIND = 300  # In a fold, as in LFW.
+_TRIES = 5
 
 
 def draw_pairs(source: Path, people: People, seed: int) -> list[Pair]:
@@ -26,7 +27,7 @@ def draw_pairs(source: Path, people: People, seed: int) -> list[Pair]:
     if folds < 2:
         raise InputError(
             f"{source}: too few people: {len(albums)}, of whom {repeated} with two or more "
-            "pictures; at least 4 are needed, 2 of them with two or more"
+            "pictures, copies aside; at least 4 are needed, 2 of them with two or more"
         )
     pairs = []
     for fold in range(folds):
@@ -39,11 +40,14 @@ def draw_pairs(source: Path, people: People, seed: int) -> list[Pair]:
     return pairs
 
 
-def assign_folds(source: Path, pairs: Sequence[Pair], people: People, seed: int) -> list[Pair]:
-    """Folds for a list that has none. They share no person or picture, where the list allows."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+def assign_folds(
+    source: Path, pairs: Sequence[Pair], kin: Sequence[Sequence[Path]], seed: int
+) -> tuple[list[Pair], np.ndarray | None]:
+    """Folds for a list that has none, such that no person is both trained and tested on.
 
+    Each of ``kin`` holds pictures that are known to show one person. Where the pairs link nearly
+    everyone, folds must share people. Then a mask (folds, pairs) tells what each may train on.
+    """
     same = np.array([pair.same for pair in pairs], bool)
     folds = min(MOST_FOLDS, same.sum(), (~same).sum())
     if folds < 2:
@@ -51,24 +55,65 @@ def assign_folds(source: Path, pairs: Sequence[Pair], people: People, seed: int)
             f"{source}: has {same.sum()} same-person and {(~same).sum()} different-person pairs; "
             "at least 2 of each are needed"
         )
-    person = {path: name for name, album in people.items() for path in album}
-    nodes: dict[str | Path, int] = {}
-    ends = np.array(
-        [[nodes.setdefault(person.get(end, end), len(nodes)) for end in pair[:2]] for pair in pairs]
-    )
-    graph = coo_array((np.ones(len(pairs)), ends.T), shape=(len(nodes), len(nodes)))
-    circle = connected_components(graph, directed=False)[1][ends[:, 0]]
-    rng = np.random.default_rng(seed)
-    fold, counts = _deal(circle, same, folds, rng)
-    if (counts.min(axis=0) < counts.mean(axis=0) / 2).any():  # The pairs link nearly everyone.
-        fold, _ = _deal(np.arange(len(pairs)), same, folds, rng)
-    return [pair._replace(fold=int(number)) for pair, number in zip(pairs, fold, strict=True)]
+    nodes: dict[Path, int] = {}
+
+    def numbered(links: Iterable[tuple[Path, Path]]) -> np.ndarray:
+        rows = [[nodes.setdefault(end, len(nodes)) for end in link] for link in links]
+        return np.array(rows, int).reshape(-1, 2)
+
+    ends = numbered(pair[:2] for pair in pairs)
+    known = numbered((album[0], path) for album in kin for path in album[1:])
+    people = _components(np.vstack([known, ends[same]]), len(nodes))[ends]
+    rng, trainable = np.random.default_rng(seed), None
+    fold, counts = _deal(_components(people, len(nodes))[people[:, 0]], same, folds, rng)
+    if (counts.min(axis=0) < counts.mean(axis=0) / 2).any():
+        if crossed := _cross_teams(people, same, rng):
+            fold, trainable = crossed
+        else:
+            fold, _ = _deal(np.arange(len(pairs)), same, folds, rng)
+    dealt = [pair._replace(fold=int(number)) for pair, number in zip(pairs, fold, strict=True)]
+    return dealt, trainable
+
+
+def _components(links: np.ndarray, count: int) -> np.ndarray:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = coo_array((np.ones(len(links)), links.T), shape=(count, count))
+    return connected_components(graph, directed=False)[1]
+
+
+def _cross_teams(
+    people: np.ndarray, same: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """Deal the people into teams. A fold tests two teams, and trains on the pairs of the rest.
+
+    Every pair is thus tested once, even in a list of all pairs. None if there are too few people.
+    """
+    people = np.unique(people, return_inverse=True)[1].reshape(-1, 2)
+    has_repeats = np.isin(np.arange(people.max() + 1), people[same])
+    for teams in np.repeat([5, 4], _TRIES):
+        order = rng.permutation(len(has_repeats))
+        rank = np.argsort(order[np.argsort(~has_repeats[order], kind="stable")])
+        team = (rank % teams)[people]
+        tested = np.array(list(combinations(range(teams), 2)))
+        inside = np.array([np.isin(team, two) for two in tested])  # (folds, pairs, ends)
+        fits, trainable = inside[..., 0] & inside[..., 1], ~inside[..., 0] & ~inside[..., 1]
+        fold, counts = np.empty(len(same), int), np.zeros((2, len(tested)), int)
+        for pair in np.lexsort([rng.random(len(same)), fits.sum(axis=0)]):  # No choice goes first.
+            choices, kind = np.flatnonzero(fits[:, pair]), int(same[pair])
+            fold[pair] = choices[counts[kind, choices].argmin()]
+            counts[kind, fold[pair]] += 1
+        if counts.all() and all(trainable[:, kind].any(axis=1).all() for kind in (same, ~same)):
+            return fold, trainable
+    return None
 
 
 def _deal(
     group: np.ndarray, same: np.ndarray, folds: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Give each group of pairs, the largest first, to the fold that most lacks its kinds."""
+    group = np.unique(group, return_inverse=True)[1]
     sizes = np.zeros((group.max() + 1, 2), int)
     np.add.at(sizes, (group, same.astype(int)), 1)
     order = rng.permutation(len(sizes))

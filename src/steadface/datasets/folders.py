@@ -2,20 +2,113 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from steadface.base import progress
 from steadface.base.errors import InputError
+from steadface.base.outputs import without_own
 from steadface.base.storage import PathLike
+from steadface.datasets.levels import MANY_FOLDERS, Folders, Pattern, people_level, wrappers
+from steadface.datasets.text import composed
+from steadface.datasets.text import folded as folded
 from steadface.samples.images import IMAGE_SUFFIXES
 
 People = dict[str, list[Path]]
 
 # Folders in which archivers and file servers keep thumbnails and other clutter.
 _CLUTTER = frozenset({"__macosx", "@eadir", "$recycle.bin", "system volume information"})
+_UNREADABLE = (
+    frozenset(
+        {
+            ".3fr",
+            ".arw",
+            ".cr2",
+            ".cr3",
+            ".crw",
+            ".dng",
+            ".erf",
+            ".iiq",
+            ".kdc",
+            ".mrw",
+            ".nef",
+            ".nrw",
+        }
+        | {
+            ".orf",
+            ".pef",
+            ".raf",
+            ".raw",
+            ".rw2",
+            ".rwl",
+            ".sr2",
+            ".srf",
+            ".srw",
+            ".x3f",
+        }  # Cameras'.
+        | {".dcm", ".dib", ".exr", ".hdr", ".hif", ".j2k", ".jp2", ".jpf", ".jpx", ".jxl", ".jxr"}
+        | {".mpo", ".pcx", ".psb", ".psd", ".qoi", ".tga", ".xcf"}
+    )
+    - IMAGE_SUFFIXES
+)
+
+
+@dataclass(frozen=True)
+class Tree:
+    """The files under a folder, or those that a pattern such as ``photos/*/*`` picks from it."""
+
+    root: Path
+    files: list[Path]
+    pattern: Pattern | None = None
+
+    @classmethod
+    def open(cls, folder: PathLike, suffixes: Collection[str] = IMAGE_SUFFIXES) -> "Tree":
+        pattern = Pattern.parse(Path(folder))
+        root = pattern.root if pattern else Path(folder)
+        if not root.is_dir():
+            raise InputError(f"{root}: {'not a folder' if root.exists() else 'no such folder'}")
+        files = search(root, suffixes)
+        if pattern:
+            files = [path for path in files if pattern.admits(path.parts[len(root.parts) : -1])]
+        return cls(root, files, pattern)
+
+    @cached_property
+    def places(self) -> list[Folders]:
+        depth = len(self.root.parts)
+        return [tuple(map(composed, path.parts[depth:-1])) for path in self.files]
+
+    @cached_property
+    def chain(self) -> list[Path]:
+        """The root, then each folder that only wraps the next."""
+        depth = len(self.root.parts)
+        inner = wrappers([path.parts[depth:-1] for path in self.files])
+        return [self.root.joinpath(*inner[:count]) for count in range(len(inner) + 1)]
+
+    def people(self) -> People:
+        """Each person's name and pictures. Refuses a tree with several readings, or with none."""
+        level = 0 if self.pattern else people_level(self.root, self.places)
+        if not (people := self.people_at(level)):
+            if self.pattern:
+                raise InputError(f"{self.root}: no folder of pictures matches the pattern")
+            found = "pictures, but in no sub-folder" if self.files else "no pictures"
+            raise InputError(f"{self.root}: holds {found}; expected one sub-folder for each person")
+        if level and len(people) < MANY_FOLDERS:
+            progress.note(f"{self.chain[-1]}: its sub-folders are taken for the people")
+        if loose := len(self.files) - sum(map(len, people.values())):
+            progress.note(
+                f"{self.root}: leaving out {loose} pictures that lie in no person's folder"
+            )
+        return people
+
+    def people_at(self, level: int) -> People:
+        """By the folders of one level, counted from 0. A pattern overrules it."""
+        people: People = {}
+        for path, place in zip(self.files, self.places, strict=True):
+            if name := self.pattern.person(place) if self.pattern else "".join(place[level:][:1]):
+                people.setdefault(name, []).append(path)
+        return people
 
 
 def list_images(
@@ -25,42 +118,32 @@ def list_images(
     named = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
     found: list[Path] = []
     for path in named:
-        found += _walk(path, suffixes, set()) if path.is_dir() else [path]
+        found += search(path, suffixes) if path.is_dir() else [path]
     if not found:
         raise InputError(f"{', '.join(map(str, named)) or 'no paths given'}: no pictures found")
     return list(dict.fromkeys(found))
 
 
 def read_people(folder: PathLike) -> People:
-    """Each sub-folder's name and all the pictures under it. Wrapper folders are looked through."""
-    root = wrappers(folder)[-1]
-    people: People = {}
-    loose = 0
-    for path in _walk(root, IMAGE_SUFFIXES, set()):
-        name, *below = path.relative_to(root).parts
-        if below:
-            people.setdefault(_composed(name), []).append(path)
-        else:
-            loose += 1
-    if not people:
-        found = "pictures, but in no sub-folder" if loose else "no pictures"
-        raise InputError(f"{folder}: holds {found}; expected one sub-folder for each person")
-    if loose:
-        progress.note(f"{root}: leaving out {loose} pictures that lie in no person's sub-folder")
-    return people
+    """Each person's name and all their pictures, from a folder or a pattern. Copies stay in."""
+    return Tree.open(folder).people()
 
 
-def wrappers(folder: PathLike) -> list[Path]:
-    """``folder``, then each folder inside that is all the one before holds, as archives make."""
-    chain = [Path(folder)]
-    if not chain[0].is_dir():
-        raise InputError(f"{folder}: {'not a folder' if chain[0].exists() else 'no such folder'}")
-    while len(inner := _folders_with_pictures(chain[-1], 2)) == 1:
-        own = sum(_has_suffix(path, IMAGE_SUFFIXES) for path in entries(inner[0]))
-        if len(_folders_with_pictures(inner[0], own + 1)) <= own:
-            break  # It is the only person's folder.
-        chain.append(inner[0])
-    return chain
+def search(folder: Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> list[Path]:
+    """The one search of a folder. It passes over our own output, and tells what it cannot read."""
+    found = list(_walk(folder, {*suffixes, *_UNREADABLE}, set()))
+    files = without_own(folder, [path for path in found if path.suffix.lower() in suffixes])
+    if unreadable := [path for path in found if path.suffix.lower() not in suffixes]:
+        developed = {path.with_suffix("") for path in files}  # Cameras save RAW beside JPEG.
+        if lost := [path for path in unreadable if path.with_suffix("") not in developed]:
+            cause = (
+                f"{len(lost):,} pictures in a format that cannot be read, such as "
+                f"{lost[0].relative_to(folder)}; save them as JPEG or PNG"
+            )
+            if not files:
+                raise InputError(f"{folder}: holds only {cause}")
+            progress.note(f"{folder}: leaving out {cause}")
+    return files
 
 
 def entries(folder: Path) -> list[Path]:
@@ -100,15 +183,6 @@ class Finder:
         return self._listings[folder]
 
 
-def folded(name: str) -> str:
-    """Equal for names that differ only in letter case, or in how their accents are encoded."""
-    return _composed(name).casefold()
-
-
-def _composed(name: str) -> str:
-    return unicodedata.normalize("NFC", name)
-
-
 def _natural_order(path: Path) -> tuple[list[str | int], str]:
     parts = re.split(r"([0-9]+)", folded(path.name))
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
@@ -118,7 +192,7 @@ def _has_suffix(path: Path, suffixes: Collection[str]) -> bool:
     return path.suffix.lower() in suffixes and not path.is_dir()
 
 
-def _leads_back(path: Path) -> bool:
+def leads_back(path: Path) -> bool:
     return path.is_symlink() and path.parent.resolve().is_relative_to(path.resolve())
 
 
@@ -130,11 +204,5 @@ def _walk(folder: Path, suffixes: Collection[str], visited: set[Path]) -> Iterat
     for path in entries(folder):
         if _has_suffix(path, suffixes):
             yield path
-        elif path.is_dir() and not _leads_back(path):
+        elif path.is_dir() and not leads_back(path):
             yield from _walk(path, suffixes, visited)
-
-
-def _folders_with_pictures(folder: Path, most: int) -> list[Path]:
-    visited = {folder.resolve()}
-    inner = (path for path in entries(folder) if path.is_dir() and not _leads_back(path))
-    return list(islice((path for path in inner if any(_walk(path, IMAGE_SUFFIXES, visited))), most))

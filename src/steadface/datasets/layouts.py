@@ -1,18 +1,30 @@
-"""From a folder, whose layout is recognised, to its pairs."""
+"""From a folder, whose layout is recognised, or a pack, to its pairs."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from steadface.base import downloads, progress
+from steadface.base import downloads
 from steadface.base.errors import InputError
 from steadface.base.storage import PathLike
-from steadface.datasets import cfp, lfw, pubfig, sufr
-from steadface.datasets.drawing import assign_folds, draw_pairs
-from steadface.datasets.folders import Finder, People, entries, read_people, wrappers
-from steadface.datasets.numbered import find_all_pairs, person_key, read_numbered
-from steadface.datasets.pairs import Pair, PairSet, gather_pairs
-from steadface.datasets.table import read_table
+from steadface.datasets import cfp, lfw, packs, pubfig, published, sufr
+from steadface.datasets.copies import distinct_people
+from steadface.datasets.drawing import draw_pairs
+from steadface.datasets.folders import Finder, Tree, entries
+from steadface.datasets.lists import open_list
+from steadface.datasets.numbered import person_key, read_numbered
+from steadface.datasets.pairs import PairSet, gather_pairs
+from steadface.datasets.ytf import open_ytf
+
+
+class _Layout(NamedTuple):
+    protocols: dict[str, Callable[[], PairSet]]
+    default: str | None = None  # None where it holds several sets, of which none comes first.
+    central: bool = False  # Whether the labelled face is the central one.
+    lfw_lists: tuple[Path, ...] = ()
 
 
 def open_pairs(
@@ -23,43 +35,26 @@ def open_pairs(
     *,
     development: bool = False,
 ) -> PairSet:
-    """The pairs of a folder, or of ``"lfw"``, the fetched copy. Every picture in them exists.
+    """The pairs of a folder, a pattern of folders, a pack, or ``"lfw"``, the fetched copy.
 
-    ``pairs`` names a list to use in place of the layout's own. ``seed`` draws the pairs of a
-    plain folder of people, and the folds of a list that has none. For ``development``, LFW
-    defaults to View 1.
+    Every picture in them exists. ``pairs`` names a list to use in place of the layout's own.
+    ``seed`` draws the pairs of a plain folder of people, and the folds of a list that has none.
+    For ``development``, LFW defaults to View 1.
     """
-    chain = wrappers(dataset_folder(dataset))
+    source = dataset_folder(dataset)
     if pairs is not None:
         if protocol is not None:
             raise InputError(f"{pairs}: give a pair list or a protocol, not both")
-        return _open_list(chain, Path(pairs), seed)
-    finder, folder = Finder(), chain[-1]
-
-    def find(name: str, places: list[Path]) -> Path | None:
-        return next(filter(None, (finder.find(place, name) for place in places)), None)
-
-    if found := find(cfp.FRONTAL_LIST, chain):
-        return cfp.open_cfp(found.parent.parent, _protocol(dataset, protocol, cfp.PROTOCOLS))
-    beside = [path for place in chain for path in entries(place)[:20] if path.is_dir()]
-    if found := find(sufr.SPLITS, chain + beside):
-        _protocol(dataset, protocol, ("splits",))
-        return sufr.open_sufr(chain[0], found)
-    if found := find(pubfig.LIST, chain):
-        _protocol(dataset, protocol, ("full",))
-        return pubfig.open_pubfig(_pubfig_pictures(folder), found)
-    people = read_people(folder)
-    lists = {
-        view: found
-        for view, name in lfw.FIRST_LISTS.items()
-        if (found := find(name, chain[::-1]) or _list_in_parent(chain[0], name, people))
-    }
-    if lists:
-        view = _protocol(dataset, protocol or ("view1" if development else None), lfw.PROTOCOLS)
-        place = lists[view].parent if view in lists else folder
-        return lfw.open_lfw(folder, place, people, view)
-    _protocol(dataset, protocol, ("drawn",))
-    return gather_pairs(folder, _name(chain), "drawn", draw_pairs(folder, people, seed), people)
+        return _open_with_list(source, Path(pairs), seed)
+    layout = _recognise(source, seed)
+    asked = protocol or ("view1" if development and layout.default == "view2" else layout.default)
+    offered = ", ".join(layout.protocols)
+    if asked is None:
+        raise InputError(f"{dataset}: holds several sets; choose with --protocol from {offered}")
+    for name, open_protocol in layout.protocols.items():
+        if asked.replace(" ", "").lower() == name.replace(" ", "").lower():
+            return open_protocol()
+    raise InputError(f"{dataset}: has no protocol {asked!r}; its layout has {offered}")
 
 
 def dataset_folder(dataset: PathLike) -> Path:
@@ -71,61 +66,93 @@ def dataset_folder(dataset: PathLike) -> Path:
     return downloads.lfw_folder()
 
 
-def _name(chain: list[Path]) -> str:
-    return chain[0].resolve().name
+def _open_with_list(source: Path, path: Path, seed: int) -> PairSet:
+    if _is_pack(source):
+        raise InputError(f"{source}: a pack holds its own pairs, and takes no list")
+    if published.lists_videos(path):
+        return open_ytf(source, path)
+    tree = Tree.open(source)
+    if path.name.lower() == pubfig.LIST:
+        return pubfig.open_pubfig(tree.chain[-1], path)
+    if path.name.lower() == sufr.SPLITS and path.is_file():
+        return sufr.open_sufr(tree.root, path)
+    layout = _of_pictures(tree, published.find_lists(tree.root), seed)
+    own = list(filter(lfw.is_lfw_list, layout.lfw_lists))  # Users call theirs pairs.txt too.
+    pair_set = open_list(tree, path, seed, is_own=path.exists() and any(map(path.samefile, own)))
+    return replace(pair_set, pick="central") if layout.central or own else pair_set
 
 
-def _protocol(dataset: PathLike, asked: str | None, offered: tuple[str, ...]) -> str:
-    """The first that is offered is the default."""
-    for name in offered:
-        if asked is None or asked.replace(" ", "").lower() == name.lower():
-            return name
-    raise InputError(f"{dataset}: has no protocol {asked!r}; its layout has {', '.join(offered)}")
+def _is_pack(path: Path) -> bool:
+    return path.suffix.lower() == packs.SUFFIX and not path.is_dir()
 
 
-def _pubfig_pictures(folder: Path) -> Path:
-    """A flat folder of pictures beside the list looks like the only person's folder."""
-    inner = [path for path in entries(folder) if path.is_dir()]
-    return inner[0] if len(inner) == 1 else folder
+def _recognise(source: Path, seed: int) -> _Layout:
+    if _is_pack(source):
+        return _Layout({"pack": partial(packs.open_pack, source)}, "pack")
+    lists = published.find_lists(source) if source.is_dir() else []
+    # Before the search for pictures, which would list a million frames.
+    if lists and all(one.name == "ytf" for one in lists):
+        protocols = {one.choice: partial(open_ytf, source, one.path) for one in lists}
+        return _Layout(dict(protocols), max(protocols))  # `splits` before `corrected`.
+    tree = Tree.open(source)
+    if not tree.files and (found := list(filter(_is_pack, entries(tree.root)))):
+        return _several({path.stem: partial(packs.open_pack, path) for path in found})
+    return _of_pictures(tree, lists, seed)
 
 
-def _list_in_parent(folder: Path, name: str, people: People) -> Path | None:
+def _several(protocols: dict[str, Callable[[], PairSet]]) -> _Layout:
+    return _Layout(protocols, min(protocols) if len(protocols) == 1 else None, central=True)
+
+
+def _of_pictures(tree: Tree, lists: list[published.KnownList], seed: int) -> _Layout:
+    drawn = _Layout({"drawn": partial(_draw, tree, seed)}, "drawn")
+    if tree.pattern:
+        return drawn
+    chain = tree.chain
+    if found := _find(cfp.FRONTAL_LIST, chain):
+        splits = {name: partial(cfp.open_cfp, found.parent.parent, name) for name in cfp.PROTOCOLS}
+        return _Layout(dict(splits), cfp.PROTOCOLS[0], central=True)
+    beside = [path for place in chain for path in entries(place)[:20] if path.is_dir()]
+    if found := _find(sufr.SPLITS, chain + beside):
+        return _Layout({"splits": partial(sufr.open_sufr, tree.root, found)}, "splits")
+    if found := _find(pubfig.LIST, chain):
+        return _Layout({"full": partial(pubfig.open_pubfig, chain[-1], found)}, "full")
+    others: dict[str, Callable[[], PairSet]] = {
+        one.choice: partial(open_list, tree, one.path, seed) for one in lists if one.name != "ytf"
+    }
+    views = {
+        view: found
+        for view, name in lfw.FIRST_LISTS.items()
+        if (found := _find(name, chain[::-1]) or _list_in_parent(tree, name))
+    }
+    if not views:
+        return _several(others) if others else drawn
+    protocols = {
+        view: partial(lfw.open_lfw, tree, views[view].parent if view in views else chain[-1], view)
+        for view in lfw.PROTOCOLS
+    }
+    # XQLFW's pictures are named as LFW's are, so only the folder's name tells them apart.
+    default = next((name for name in others if name in tree.root.resolve().name.lower()), "view2")
+    return _Layout({**protocols, **others}, default, bool(others), tuple(views.values()))
+
+
+def _draw(tree: Tree, seed: int) -> PairSet:
+    folder, people = tree.chain[-1], distinct_people(tree.root, tree.people())
+    pairs = draw_pairs(folder, people, seed)
+    pair_set = gather_pairs(folder, tree.root.resolve().name, "drawn", pairs, people)
+    return replace(pair_set, pick="central") if published.is_like_lfw(tree.files) else pair_set
+
+
+def _find(name: str, places: list[Path]) -> Path | None:
+    return next(filter(None, (Finder().find(place, name) for place in places)), None)
+
+
+def _list_in_parent(tree: Tree, name: str) -> Path | None:
     """Only if it names these people, since it may belong to a neighbouring data set."""
     with suppress(InputError):
-        if path := Finder().find(folder.resolve().parent, name):
+        if path := Finder().find(tree.root.resolve().parent, name):
             named = {person_key(end.person) for pair in read_numbered(path).pairs for end in pair}
-            if len(named & set(map(person_key, people))) > min(len(named), len(people)) / 2:
+            people = set(map(person_key, tree.people_at(len(tree.chain) - 1)))
+            if len(named & people) > min(len(named), len(people)) / 2:
                 return path
     return None
-
-
-def _open_list(chain: list[Path], path: Path, seed: int) -> PairSet:
-    folder, pick = chain[-1], "largest"
-    if table := read_table(path, [*chain, path.parent]):
-        pairs, has_folds = table
-        people = _people_if_consistent(folder, pairs)
-    else:
-        listed, people, pick = read_numbered(path), read_people(folder), "central"
-        folds = listed.lfw_folds()
-        pairs = find_all_pairs(listed, folds or [0] * len(listed.pairs), people, folder)
-        has_folds = folds is not None and folds[-1] > 0
-    if not has_folds:
-        pairs = assign_folds(path, pairs, people, seed)
-    _note_overlap(path, pairs)
-    return replace(gather_pairs(path, _name(chain), "custom", pairs, people), pick=pick)
-
-
-def _people_if_consistent(folder: Path, pairs: list[Pair]) -> People:
-    """Sub-folders are taken for people only if every label agrees."""
-    with suppress(InputError, KeyError):
-        people = read_people(folder)
-        person = {path: name for name, album in people.items() for path in album}
-        if all((person[pair.first] == person[pair.second]) == pair.same for pair in pairs):
-            return people
-    return {}
-
-
-def _note_overlap(path: Path, pairs: list[Pair]) -> None:
-    placed = {(picture, pair.fold) for pair in pairs for picture in pair[:2]}
-    if len(placed) > len({picture for picture, _ in placed}):
-        progress.note(f"{path}: some pictures are in several folds, which may flatter a read-out")

@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from steadface.base.errors import InputError
-from steadface.datasets.folders import Finder, People
+from steadface.datasets.folders import Finder, People, Tree
 from steadface.datasets.numbered import (
     NumberedList,
     find_all_pairs,
+    people_named,
     person_key,
     read_fold_people,
     read_numbered,
@@ -21,10 +22,19 @@ FIRST_LISTS = {"view2": "pairs.txt", "view1": VIEW1_LISTS[0]}
 PROTOCOLS = tuple(FIRST_LISTS)
 
 
-def open_lfw(folder: Path, lists: Path, people: People, protocol: str) -> PairSet:
+def open_lfw(tree: Tree, lists: Path, protocol: str) -> PairSet:
     """``lists`` is the folder of the pair files. The labelled face is the central one."""
+    people = people_named(_read(lists, FIRST_LISTS[protocol]), tree)
     view = _view1 if protocol == "view1" else _view2
-    return replace(view(folder, lists, people), pick="central")
+    return replace(view(tree.chain[-1], lists, people), pick="central", published=True)
+
+
+def is_lfw_list(path: Path) -> bool:
+    """Whether it is in LFW's format, with its counts at the top."""
+    try:
+        return bool(read_numbered(path).counts)
+    except InputError:
+        return False
 
 
 def _view1(folder: Path, lists: Path, people: People) -> PairSet:

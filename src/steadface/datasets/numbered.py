@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steadface.base.errors import InputError
-from steadface.datasets.folders import People, folded
+from steadface.datasets.folders import People, Tree
 from steadface.datasets.pairs import Pair, refuse_missing
-from steadface.datasets.text import bad_line, is_number, read_lines, words
+from steadface.datasets.published import choose_folder
+from steadface.datasets.text import bad_line, folded, is_number, read_lines, words
 
 
 class Picture(NamedTuple):
@@ -88,6 +89,26 @@ def read_fold_people(path: Path) -> list[set[str]]:
 
 def person_key(name: str) -> str:
     return folded("_".join(words(name)))
+
+
+def people_named(listed: NumberedList, tree: Tree) -> People:
+    """The list's names tell which level of the tree holds the people."""
+    if tree.pattern:
+        return tree.people()
+    names = {person_key(end.person) for pair in listed.pairs for end in pair}
+    holding: dict[Path, set[str]] = {}
+    for folders in dict.fromkeys(path.parts[len(tree.root.parts) : -1] for path in tree.files):
+        for level, name in enumerate(map(person_key, folders)):
+            if name in names:
+                holding.setdefault(tree.root.joinpath(*folders[:level]), set()).add(name)
+    if not holding:
+        return tree.people()
+    counts = {folder: len(held) for folder, held in holding.items()}
+    if sum(counts.values()) > len(set().union(*holding.values())) or len(counts) == 1:
+        home = choose_folder(listed.path, counts)
+        inside = [path for path in tree.files if path.parts[: len(home.parts)] == home.parts]
+        return Tree(home, inside).people_at(0)
+    return tree.people_at(len(min(counts).parts) - len(tree.root.parts))  # They lie in groups.
 
 
 def index_pictures(people: People) -> dict[Picture, Path]:

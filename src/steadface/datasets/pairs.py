@@ -18,9 +18,17 @@ class Pair(NamedTuple):
     fold: int
 
 
+class Listing(NamedTuple):
+    """The pairs of a list. Without ``has_folds``, their folds mean nothing."""
+
+    pairs: list[Pair]
+    has_folds: bool = False
+    test_folds: tuple[int, ...] | None = None  # Where it has folds that only train.
+
+
 @dataclass(frozen=True)
 class PairSet:
-    """Each fold in ``test_folds`` is tested in turn, after training on all the other folds."""
+    """Each fold in ``test_folds`` is tested in turn, after training on the other folds."""
 
     name: str
     protocol: str
@@ -39,9 +47,15 @@ class PairSet:
     published: bool = False  # A published protocol, whose pairs and folds are kept as they are.
     crops: bool = False  # The pictures are aligned `arcface` crops already.
     frames: Mapping[Path, list[Path]] = field(default_factory=dict)  # Where `paths` are folders.
+    trainable: np.ndarray | None = None  # (folds, pairs), where our own folds share people.
 
     def __len__(self) -> int:
         return len(self.same)
+
+    def training(self) -> np.ndarray:
+        """(test folds, pairs): the pairs on which each test fold's read-out may be fitted."""
+        tested = np.array(self.test_folds)
+        return self.fold != tested[:, None] if self.trainable is None else self.trainable[tested]
 
     def training_people(self, fold: int) -> People:
         """All the pictures of everyone who has no part in the test of ``fold``."""

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from steadface.base.errors import InputError
-from steadface.datasets.folders import People, list_images
+from steadface.datasets.folders import People, entries, list_images
 from steadface.datasets.numbered import find_pairs, index_pictures, read_numbered
 from steadface.datasets.pairs import PairSet, gather_pairs
 from steadface.samples.images import is_picture
@@ -15,6 +15,8 @@ LIST = "pubfig_full.txt"
 def open_pubfig(folder: Path, pair_list: Path) -> PairSet:
     """Pairs with a missing picture, or a dead link's error page in its place, are counted out."""
     listed = read_numbered(pair_list)
+    inner = [path for path in entries(folder) if path.is_dir()]
+    folder = inner[0] if len(inner) == 1 else folder  # A flat folder of pictures beside the list.
     people: People = {}
     for path in filter(is_picture, list_images(folder)):
         name = path.stem.rpartition("_")[0] if path.parent == folder else path.parent.name
@@ -26,4 +28,4 @@ def open_pubfig(folder: Path, pair_list: Path) -> PairSet:
             f"{missing[0]}.jpg, or one sub-folder of numbered pictures for each person"
         )
     pair_set = gather_pairs(pair_list, "pubfig", "full", pairs, people)
-    return replace(pair_set, skipped=len(listed.pairs) - len(pairs))
+    return replace(pair_set, skipped=len(listed.pairs) - len(pairs), published=True)

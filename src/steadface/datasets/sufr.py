@@ -1,6 +1,7 @@
 """SUFR-W: numbered pictures, a list of their names, and splits in a MATLAB file."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,8 @@ def open_sufr(folder: Path, splits: Path) -> PairSet:
     )
     pairs = [Pair(pictures[i], pictures[j], label > 0, fold) for i, j, label, fold in rows]
     people = _read_names([splits.parent, folder], pictures)
-    return gather_pairs(splits, "sufr-w", "splits", pairs, people, test_folds)
+    pair_set = gather_pairs(splits, "sufr-w", "splits", pairs, people, test_folds)
+    return replace(pair_set, published=True)
 
 
 def _read_splits(path: Path) -> tuple[list[np.ndarray], tuple[int, ...] | None]:

@@ -8,9 +8,10 @@ from functools import cache
 from pathlib import Path
 
 from steadface.base.errors import InputError
+from steadface.datasets.fold_column import find_fold_column, read_folds
 from steadface.datasets.folders import Finder
-from steadface.datasets.pairs import Pair, refuse_missing
-from steadface.datasets.text import bad_line, is_number, read_lines
+from steadface.datasets.pairs import Listing, Pair, refuse_missing
+from steadface.datasets.text import bad_line, read_lines
 from steadface.samples.images import IMAGE_SUFFIXES
 
 _SAME = {"1", "yes", "y", "true", "same", "match", "genuine"}
@@ -29,8 +30,8 @@ class _Columns:
     fold: int | None
 
 
-def read_table(path: Path, folders: list[Path]) -> tuple[list[Pair], bool] | None:
-    """The pairs and whether they came with folds, or None if no line names two pictures.
+def read_table(path: Path, folders: list[Path]) -> Listing | None:
+    """The pairs, or None if no line names two pictures.
 
     Relative paths start at the first of ``folders`` that has the file.
     """
@@ -53,16 +54,19 @@ def read_table(path: Path, folders: list[Path]) -> tuple[list[Pair], bool] | Non
         found = filter(None, (finder.find(folder, spelled) for folder in folders))
         return next(filter(Path.is_file, found), None)
 
+    read = [
+        (number, *_read_row(path, number, line, cells, columns)) for number, line, cells in body
+    ]
+    folds, test_folds = read_folds(path, [(number, fold) for number, _, _, fold in read])
     pairs, missing = [], []
-    for number, line, cells in body:
-        names, same, fold = _read_row(path, number, line, cells, columns)
+    for (number, names, same, _), fold in zip(read, folds, strict=True):
         first, second = map(find, names)
         if first and second:
             pairs.append(Pair(first, second, same, fold))
         else:
             missing += [f"{name} (line {number})" for name in names if not find(name)]
     refuse_missing(path, folders[0], missing)
-    return pairs, columns.fold is not None
+    return Listing(pairs, True, test_folds) if len(set(folds)) > 1 else Listing(pairs)
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -97,7 +101,7 @@ def _find_columns(path: Path, header: list[str], row: tuple[int, str, list[str]]
     headings = [re.sub(r"[^a-z]", "", heading.lower()) for heading in header[: len(cells)]]
     others = [index for index in range(len(cells)) if index not in (first, second)]
     named = {index: headings[index] for index in others if index < len(headings)}
-    fold = next((index for index, heading in named.items() if heading == "fold"), None)
+    fold = find_fold_column(path, named, {index: _plain(cells[index]) for index in others})
     labels = [index for index, heading in named.items() if heading in _LABEL_HEADINGS] or [
         index for index in others if index != fold and _plain(cells[index]) in _SAME | _DIFFERENT
     ]
@@ -118,7 +122,7 @@ def _find_columns(path: Path, header: list[str], row: tuple[int, str, list[str]]
 
 def _read_row(
     path: Path, number: int, line: str, cells: list[str], columns: _Columns
-) -> tuple[tuple[str, str], bool, int]:
+) -> tuple[tuple[str, str], bool, str]:
     if len(cells) <= max(columns.first, columns.second, columns.label, columns.fold or 0):
         raise bad_line(path, number, "the columns of the lines above", line)
     names = cells[columns.first], cells[columns.second]
@@ -128,6 +132,4 @@ def _read_row(
     if label not in _SAME and label not in _DIFFERENT:
         raise bad_line(path, number, "a label (1/0, yes/no or same/different)", label)
     fold = "0" if columns.fold is None else _plain(cells[columns.fold])
-    if not is_number(fold):
-        raise bad_line(path, number, "a fold's number", fold)
-    return names, label in _SAME, int(fold)
+    return names, label in _SAME, fold

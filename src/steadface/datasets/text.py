@@ -1,6 +1,7 @@
 """The lines of a list, however it was saved."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 from steadface.base.errors import InputError
@@ -47,3 +48,12 @@ def is_number(word: str) -> bool:
 def bad_line(path: Path, number: int, expected: str, line: str) -> InputError:
     shown = line.strip() if len(line) <= 100 else line[:100] + "…"
     return InputError(f"{path}, line {number}: expected {expected}, not {shown!r}")
+
+
+def folded(name: str) -> str:
+    """Equal for names that differ only in letter case, or in how their accents are encoded."""
+    return composed(name).casefold()
+
+
+def composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)

@@ -1,0 +1,113 @@
+"""From a list of pairs, in any syntax, to folds that can be scored."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from steadface.base import progress
+from steadface.datasets import lfw, published
+from steadface.datasets.copies import Originals, distinct_pairs, distinct_people, find_originals
+from steadface.datasets.drawing import assign_folds
+from steadface.datasets.folders import People, Tree
+from steadface.datasets.numbered import find_all_pairs, people_named, read_numbered
+from steadface.datasets.pairs import Listing, Pair, PairSet, gather_pairs
+from steadface.datasets.table import read_table
+from steadface.datasets.two_lines import read_two_lines
+
+_FOLDER_OF_CROPS = re.compile(r"(?i)112x112|aligned_112")
+
+
+def open_list(tree: Tree, path: Path, seed: int, *, is_own: bool = False) -> PairSet:
+    """A published list keeps its pairs and folds. ``is_own`` says that it is the data set's own."""
+    listing, people, two_lines = _read(tree, path)
+    known, same = published.known_list(path), np.array([pair.same for pair in listing.pairs])
+    in_runs = published.has_lfws_runs(same)
+    if not listing.has_folds and (known or two_lines or in_runs):
+        by_class = two_lines and not in_runs
+        folds = (published.tenths_of_each_class if by_class else published.consecutive_folds)(same)
+        if folds is None:
+            progress.note(
+                f"{path}: its {len(same):,} pairs do not make a published set's even folds, "
+                "so it is read as a list of your own"
+            )
+            known, two_lines = None, False
+        else:
+            numbered = zip(listing.pairs, folds.tolist(), strict=True)
+            listing = Listing([pair._replace(fold=fold) for pair, fold in numbered], True)
+    as_calfw = two_lines and len(same) == published.FOLDS * published.RUN
+    is_published = bool(is_own or known or in_runs or as_calfw or path.name in lfw.VIEW1_LISTS)
+    names = (known.name, known.protocol) if known else (tree.root.resolve().name, "custom")
+    if is_published:
+        people = people or _people_by_labels(tree, listing.pairs)
+        pair_set = _gather(path, names, listing, people, {}, seed)
+    else:
+        pair_set = _gather_own(path, names, listing, people, tree, seed)
+    first = pair_set.paths[0]
+    crops = pair_set.protocol == "ann" or _FOLDER_OF_CROPS.search("/".join(first.parts[-3:-1]))
+    return replace(
+        pair_set,
+        published=is_published,
+        crops=bool(crops) and published.is_crop(first),
+        pick="central" if known or published.is_like_lfw(pair_set.paths) else "largest",
+    )
+
+
+def _read(tree: Tree, path: Path) -> tuple[Listing, People, bool]:
+    """The pairs, the people if the list names them, and whether it has two lines a pair."""
+    if table := read_table(path, [*tree.chain, path.parent]):
+        return table, {}, False
+    if found := read_two_lines(path, tree):
+        return Listing(found[0]), found[1], True
+    listed = read_numbered(path)
+    people, folds = people_named(listed, tree), listed.lfw_folds()
+    pairs = find_all_pairs(listed, folds or [0] * len(listed.pairs), people, tree.chain[-1])
+    return Listing(pairs, folds is not None and folds[-1] > 0), people, False
+
+
+def _gather_own(
+    path: Path, names: tuple[str, str], listing: Listing, people: People, tree: Tree, seed: int
+) -> PairSet:
+    """A user's list, less its repeats."""
+    original = find_originals(end for pair in listing.pairs for end in pair[:2])
+    pairs = distinct_pairs(path, listing.pairs, original)
+    if not _agree(people, pairs):
+        people = _people_by_labels(tree, pairs)
+    people = distinct_people(tree.root, people, {end for pair in pairs for end in pair[:2]})
+    people = people if _agree(people, pairs) else {}
+    return _gather(path, names, listing._replace(pairs=pairs), people, original, seed)
+
+
+def _gather(
+    path: Path,
+    names: tuple[str, str],
+    listing: Listing,
+    people: People,
+    original: Originals,
+    seed: int,
+) -> PairSet:
+    pairs, trainable = listing.pairs, None
+    if not listing.has_folds:
+        pairs, trainable = assign_folds(path, pairs, [*people.values(), *original.items()], seed)
+    placed = {(original[end], pair.fold) for pair in pairs for end in pair[:2] if end in original}
+    if trainable is None and len(placed) > len({picture for picture, _ in placed}):
+        cause = "its folds share" if listing.has_folds else "with so few people, folds must share"
+        progress.note(f"{path}: {cause} pictures, which may flatter a read-out")
+    pair_set = gather_pairs(path, *names, pairs, people, listing.test_folds)
+    return replace(pair_set, trainable=trainable)
+
+
+def _people_by_labels(tree: Tree, pairs: Sequence[Pair]) -> People:
+    """The highest level of folders that agrees with every label, if any does."""
+    levels = range(max(map(len, tree.places), default=0))
+    return next((people for people in map(tree.people_at, levels) if _agree(people, pairs)), {})
+
+
+def _agree(people: People, pairs: Sequence[Pair]) -> bool:
+    person = {path: name for name, album in people.items() for path in album}
+    return all(
+        first in person and second in person and (person[first] == person[second]) == same
+        for first, second, same, _ in pairs
+    )

@@ -1,0 +1,68 @@
+"""YouTube Faces: pairs of videos, each a folder of frames."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from steadface.base import progress
+from steadface.base.errors import InputError
+from steadface.datasets.folders import Finder, People, search
+from steadface.datasets.pairs import Pair, PairSet, gather_pairs, refuse_missing
+from steadface.datasets.published import choose_folder, nearby
+from steadface.datasets.text import bad_line, is_number, read_lines, words
+
+MOST_FRAMES = 20  # Of a video. Its neighbouring frames hardly differ.
+
+
+def open_ytf(folder: Path, splits: Path) -> PairSet:
+    """Where a line has two labels, as in the corrected list, the second counts."""
+    rows = _read_splits(splits)
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    videos = list(dict.fromkeys(video for _, *two, _ in rows for video in two))
+    finder = Finder()
+    holding = {
+        place: sum(finder.find(place, video) is not None for video in videos)
+        for place in nearby(folder)
+    }
+    root = choose_folder(splits, holding) if any(holding.values()) else folder
+    found = {video: path for video in videos if (path := finder.find(root, video))}
+    frames = {
+        path: _thinned(search(path))
+        for path in progress.track(found.values(), "Listing frames")
+        if path.is_dir()
+    }
+    missing = [video for video in videos if video not in found or not frames.get(found[video])]
+    refuse_missing(splits, root, missing)
+    people: People = {}
+    for path in frames:
+        people.setdefault(path.parent.name, []).append(path)
+    pairs = [Pair(found[first], found[second], same, fold) for fold, first, second, same in rows]
+    protocol = "corrected" if "corrected" in splits.name.lower() else "splits"
+    whole_frames = root.resolve().name.lower() == "frame_images_db"
+    return replace(
+        gather_pairs(splits, "ytf", protocol, pairs, people),
+        pick="largest" if whole_frames else "central",
+        published=True,
+        frames=frames,
+    )
+
+
+def _read_splits(path: Path) -> list[tuple[int, str, str, bool]]:
+    rows = []
+    for number, line in read_lines(path):
+        match words(line):
+            case [fold, _, first, second, *labels] if (
+                is_number(fold) and len(labels) in (1, 2) and set(labels) <= {"0", "1"}
+            ):
+                rows.append((int(fold), first, second, labels[-1] == "1"))
+            case _ if rows or re.search(r"[/\\][0-9]+\W+\w+[/\\]", line):
+                raise bad_line(path, number, "`split, pair, Name/1, Name/2, 1 or 0`", line)
+    return rows
+
+
+def _thinned(frames: list[Path]) -> list[Path]:
+    picks = np.linspace(0, len(frames) - 1, min(len(frames), MOST_FRAMES))
+    return [frames[round(pick)] for pick in picks]
