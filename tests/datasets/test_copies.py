@@ -5,8 +5,9 @@ from itertools import product
 
 import pytest
 from PIL import Image
-from support.photos import noise, save
+from support.photos import noise, save, write_video
 
+import steadface
 from steadface.base.errors import InputError
 from steadface.datasets.layouts import open_pairs
 
@@ -107,3 +108,32 @@ def test_a_book_cannot_learn_from_the_copy_of_a_tested_person(read):
 def test_contradictions_are_refused(read, more, cause):
     with pytest.raises(InputError, match=cause):
         read(CLEAN + more)
+
+
+def learned(sources, out, **options):
+    return steadface.learn(sources, out / "a.book", features="pixels", align="none", **options)
+
+
+def test_learn_counts_each_picture_once(people, tmp_path):
+    again = shutil.copytree(people, tmp_path / "again")
+    shutil.copytree(people / "p00", people / "p00 copy")
+    shutil.copy(people / "p01/0.png", people / "p01/7.png")
+    book = learned([people, again], tmp_path)
+    assert (book.groups, book.images) == (8, 24)
+    assert learned(people, tmp_path, transform="shift").groups == 24
+
+
+def test_learn_takes_a_pattern(people, tmp_path):
+    shutil.copytree(people, tmp_path / "split/train")
+    save(tmp_path / "split/test/p00/9.png", noise(9, (48, 48)))
+    book = learned(tmp_path / "split/*/*", tmp_path)
+    assert (book.groups, book.images) == (8, 25)
+
+
+def test_learn_tells_of_loose_photographs_beside_a_video(people, tmp_path, detector):
+    loose = save(tmp_path / "clips/me.png", noise(0))
+    video = write_video(tmp_path / "clips/a.avi", [noise(0, (64, 64, 3))] * 3)
+    skipped = learned([people, loose.parent], tmp_path).skipped
+    assert [file.path for file in skipped] == [str(loose), str(video)]
+    with pytest.raises(InputError, match=r"me\.png: lies in no person's sub-folder"):
+        learned([people, loose.parent], tmp_path, strict=True)

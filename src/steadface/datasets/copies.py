@@ -91,21 +91,19 @@ def _owners(people: People, original: Originals) -> dict[Path, list[str]]:
 
 def _merge_copied_folders(people: People, original: Originals) -> People:
     """Under the shortest of their names."""
-    from scipy.cluster.hierarchy import DisjointSet
-
     owners = _owners(people, original).values()
     sizes = Counter(name for names in owners for name in names)
     shared = Counter(
         two for names in owners if len(names) <= _MOST_OWNERS for two in combinations(names, 2)
     )
-    persons = DisjointSet(people)
+    folders = {name: {name} for name in people}
     for (one, other), count in shared.items():
         nearly_all = count >= max(_SHARE_OF_A_COPIED_FOLDER * min(sizes[one], sizes[other]), 2)
         if nearly_all or _extends(one, other) or _extends(other, one):
-            persons.merge(one, other)
+            folders |= dict.fromkeys(united := folders[one] | folders[other], united)
     merged = {}
     for name in people:
-        names = sorted(persons.subset(name), key=lambda name: (len(name), name))
+        names = sorted(folders[name], key=lambda name: (len(name), name))
         if name == names[0]:
             merged[name] = [path for folder in names for path in people[folder]]
     return merged

@@ -1,27 +1,32 @@
 """What `learn` can learn from: folders of people, videos, transformed pictures, rendered heads."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import groupby
+from itertools import compress, groupby
 from pathlib import Path
 
 import numpy as np
 
+from steadface.base import progress
 from steadface.base.digests import digest, file_digest
 from steadface.base.errors import InputError
 from steadface.base.storage import PathLike
-from steadface.datasets.folders import list_images, read_people
+from steadface.datasets.copies import distinct_people
+from steadface.datasets.folders import Tree
 from steadface.datasets.frames import VIDEO_SUFFIXES
 from steadface.datasets.video import is_video, track_faces
 from steadface.representations.base import Representation
 from steadface.representations.signatures.orbits import Orbit, orbit_vectors, transformed_orbit
 from steadface.representations.signatures.portraits import head_orbits
+from steadface.samples.duplicates import copy_groups, sketch_files
 from steadface.samples.images import IMAGE_SUFFIXES
 from steadface.samples.samples import Sample, Samples, Skipped, open_samples
 
 Vectors = Callable[[Representation], Iterator[np.ndarray]]
+
+_ADVICE = "to make groups of single pictures, add --transform shift,rotation,scale"
 
 
 @dataclass
@@ -35,6 +40,7 @@ class Material:
     skipped: list[Skipped] = field(default_factory=list)
     _vectors: list[Vectors] = field(default_factory=list)
     _checksums: list[str] = field(default_factory=list)
+    _sketches: np.ndarray = field(default_factory=lambda: sketch_files([]))
 
     @property
     def checksum(self) -> str:
@@ -48,20 +54,20 @@ class Material:
         self._add(head_orbits(count, seed), digest("heads", count, seed))
 
     def add_files(self, source: PathLike, transformations: Sequence[str]) -> None:
-        if not Path(source).exists():
-            raise InputError(f"{source}: no such file or folder")
-        files = list_images([source], {*IMAGE_SUFFIXES, *VIDEO_SUFFIXES})
-        moving = {path: is_video(path) for path in files}
-        videos = [path for path in files if moving[path]]
-        pictures = [path for path in files if not moving[path]]
-        if pictures and transformations:
-            self._add_transformed(pictures, transformations)
-        elif any(path.parent != Path(source) and path != Path(source) for path in pictures):
-            self._add_people(source, set(pictures))
-        elif not videos:
+        tree = _open_source(Path(source))
+        moving = {path: is_video(path) for path in tree.files}
+        videos = [path for path in tree.files if moving[path]]
+        stills = replace(tree, files=[path for path in tree.files if not moving[path]])
+        if stills.files and transformations:
+            self._add_transformed(source, stills.files, transformations)
+        elif any(stills.places):
+            self._add_people(source, stills)
+        elif videos:
+            self._skip_loose(stills.files)
+        else:
             raise InputError(
                 f"{source}: expected videos, or one sub-folder of pictures for each person; "
-                "to make groups of single pictures, add --transform shift,rotation,scale"
+                f"{_ADVICE}"
             )
         for video in videos:
             self._add_video(video)
@@ -82,10 +88,32 @@ class Material:
         self.skipped += photos.skipped
         return photos
 
-    def _add_people(self, folder: PathLike, pictures: set[Path]) -> None:
-        people = read_people(folder).items()
+    def _skip(self, path: Path, reason: str) -> None:
+        if self.strict:
+            raise InputError(f"{path}: {reason}")
+        self.skipped.append(Skipped(os.fspath(path), reason))
+
+    def _skip_loose(self, pictures: Iterable[Path]) -> None:
+        for path in pictures:
+            self._skip(path, f"lies in no person's sub-folder; {_ADVICE}")
+
+    def _unseen(self, source: PathLike, pictures: list[Path]) -> set[Path]:
+        """Those that are no copies of each other, or of an earlier source's."""
+        sketches = np.vstack([self._sketches, sketch_files(pictures)])
+        new = (copy_groups(sketches) == np.arange(len(sketches)))[len(self._sketches) :]
+        self._sketches = sketches
+        if not new.all():
+            progress.note(f"{source}: leaving out {(~new).sum():,} copies of other pictures")
+        return set(compress(pictures, new))
+
+    def _add_people(self, source: PathLike, tree: Tree) -> None:
+        found = tree.people()
+        placed = {path for album in found.values() for path in album}
+        self._skip_loose(path for path in tree.files if path not in placed)
+        people = distinct_people(source, found)
+        unseen = self._unseen(source, [path for album in people.values() for path in album])
         photos = self._open(
-            [Sample(path, name) for name, paths in people for path in paths if path in pictures]
+            [Sample(path, name) for name in people for path in people[name] if path in unseen]
         )
 
         def canvases(album: list[Sample]) -> list[np.ndarray]:
@@ -97,8 +125,11 @@ class Material:
         orbits = [Orbit(name, len(album), partial(canvases, album)) for name, album in albums]
         self._add(orbits, photos.checksum, photos.rows)  # These vectors pass through the cache.
 
-    def _add_transformed(self, pictures: list[Path], transformations: Sequence[str]) -> None:
-        photos = self._open(pictures)
+    def _add_transformed(
+        self, source: PathLike, pictures: list[Path], transformations: Sequence[str]
+    ) -> None:
+        unseen = self._unseen(source, pictures)
+        photos = self._open([path for path in pictures if path in unseen])
         orbits = [
             transformed_orbit(Path(photo.name).name, photo.canvas, transformations)
             for photo in photos.items
@@ -107,14 +138,14 @@ class Material:
 
     def _add_video(self, path: Path) -> None:
         try:
+            if (checksum := file_digest(path)) in self._checksums:
+                progress.note(f"{path}: leaving out this copy of another video")
+                return
             tracks = track_faces(path)
             if not tracks:
                 raise InputError(f"{path}: no moving face found")
         except InputError as error:
-            if self.strict:
-                raise
-            reason = str(error).removeprefix(f"{path}: ")
-            self.skipped.append(Skipped(os.fspath(path), reason))
+            self._skip(path, str(error).removeprefix(f"{path}: "))
             return
         orbits = [
             Orbit(
@@ -124,4 +155,15 @@ class Material:
             )
             for track in tracks
         ]
-        self._add(orbits, file_digest(path))
+        self._add(orbits, checksum)
+
+
+def _open_source(source: Path) -> Tree:
+    if source.is_file():
+        return Tree(source.parent, [source])
+    if not source.exists() and "*" not in str(source):
+        raise InputError(f"{source}: no such file or folder")
+    tree = Tree.open(source, {*IMAGE_SUFFIXES, *VIDEO_SUFFIXES})
+    if not tree.files:
+        raise InputError(f"{source}: no pictures found")
+    return tree

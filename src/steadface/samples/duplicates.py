@@ -40,7 +40,8 @@ def sketch(pixels: np.ndarray) -> np.ndarray:
     grey = Image.fromarray(to_grey(pixels)).convert("F")
     small = np.asarray(grey.resize((_SIDE, _SIDE), Image.Resampling.BICUBIC), np.float64)
     greys = small.reshape(3, _SIDE // 3, 3, _SIDE // 3).mean(axis=(1, 3))
-    coefficients = (_COSINES @ small @ _COSINES.T).ravel()[1:]
+    by_rows = np.einsum("fy,yx->fx", _COSINES, small)  # BLAS would claim tens of megabytes.
+    coefficients = np.einsum("fx,gx->fg", by_rows, _COSINES).ravel()[1:]
     signs = np.packbits(coefficients > 0.1)  # Not 0, where rounding would decide for flat parts.
     return np.concatenate([greys.ravel().round().clip(0, 255).astype(np.uint8), signs])
 
@@ -81,17 +82,22 @@ def _matches(
     sketches: np.ndarray, known: np.ndarray, settled: np.ndarray | None = None
 ) -> Iterator[tuple[int, np.ndarray]]:
     """Each row with its copies in ``known``, but for rows that are ``settled`` by their turn."""
-    from scipy.spatial import KDTree
-
     if not len(sketches) or not len(known):
         return
-    usable = np.flatnonzero(known.any(axis=1))
-    tree, signs = KDTree(known[usable, :_GREYS]), known[usable, _GREYS:]
+    rows = np.flatnonzero(known.any(axis=1))
+    rows = rows[np.argsort(known[rows, 0], kind="stable")]
+    greys = np.ascontiguousarray(known[rows, :_GREYS].T, np.int16)
+    starts = np.searchsorted(greys[0], np.arange(257 + _MOST_GREY_LEVELS_APART))
     for row in np.flatnonzero(sketches.any(axis=1)).tolist():
-        if settled is None or not settled[row]:
-            near = tree.query_ball_point(sketches[row, :_GREYS], _MOST_GREY_LEVELS_APART, np.inf)
-            apart = np.bitwise_count(signs[near] ^ sketches[row, _GREYS:]).sum(axis=1)
-            yield row, usable[near][apart <= _MOST_SIGNS_APART]
+        if settled is not None and settled[row]:
+            continue
+        own = sketches[row, :_GREYS, None].astype(np.int16)
+        start = starts[max(own.item(0) - _MOST_GREY_LEVELS_APART, 0)]
+        stop = starts[own.item(0) + _MOST_GREY_LEVELS_APART + 1]
+        alike = np.abs(greys[:, start:stop] - own).max(axis=0) <= _MOST_GREY_LEVELS_APART
+        near = rows[start:stop][alike]
+        apart = np.bitwise_count(known[near, _GREYS:] ^ sketches[row, _GREYS:]).sum(axis=1)
+        yield row, near[apart <= _MOST_SIGNS_APART]
 
 
 def _sketch_batch(paths: Sequence[Path]) -> np.ndarray:
