@@ -1,6 +1,7 @@
 """A video's frames: upright, with square pixels, and no more often than tracking needs."""
 
 import math
+import struct
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,15 +16,20 @@ if TYPE_CHECKING:
 
 VIDEO_SUFFIXES = frozenset(
     {".3gp", ".avi", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg"}
-    | {".mts", ".ogv", ".webm", ".wmv"}
+    | {".h264", ".m1v", ".m2v", ".mts", ".ogv", ".webm", ".wmv"}
 )
+FRAMES_VERSION = 2
 MAX_FRAME_PIXELS = 40_000_000
 _LEAST_SECONDS_APART = 0.06
 # Named, because FFmpeg would otherwise follow a misnamed playlist to other files and to servers.
 _OPTIONS = {
-    "format_whitelist": "asf,avi,flv,gif,matroska,mov,mpeg,mpegts,ogg",
+    "format_whitelist": "asf,avi,flv,gif,h264,hevc,m4v,matroska,mov,mpeg,mpegts,mpegvideo,ogg",
     "max_pixels": str(MAX_FRAME_PIXELS),
 }
+# Colour matrices, by their numbers in ITU-T H.273.
+_CONVERTIBLE = (0, 1, 2, 4, 5, 6, 7, 9)
+_UNSPECIFIED, _YCGCO, _BT2020 = 2, 8, 9
+_FULL_RANGE = 2
 
 
 class Frame(NamedTuple):
@@ -33,7 +39,7 @@ class Frame(NamedTuple):
 
 
 def read_frames(path: Path) -> Iterator[Frame]:
-    """A file that was cut short gives the frames before the damage."""
+    """After damage, it goes on at the next keyframe. A file that was cut short gives its start."""
     import av
 
     count = 0
@@ -45,7 +51,8 @@ def read_frames(path: Path) -> Iterator[Frame]:
             stream = container.streams.best("video")
             if not isinstance(stream, av.VideoStream):
                 raise InputError(f"{path}: holds no video")
-            for frame in _sample(container, stream, path.name):
+            _check_size(path, stream)
+            for frame in _sample(container, stream, path):
                 count += 1
                 yield frame
     except (av.FFmpegError, OSError) as error:
@@ -54,6 +61,17 @@ def read_frames(path: Path) -> Iterator[Frame]:
         progress.note(f"{path}: damaged after {frame.seconds:.1f} s; using what comes before")
     if not count:
         raise InputError(f"{path}: holds no frame that can be read")
+
+
+def _check_size(path: Path, stream: "av.VideoStream") -> None:
+    width, height = stream.width, stream.height
+    if stream.codec_context.name == "gif":  # FFmpeg would go on with a part of one too large.
+        with path.open("rb") as file:
+            width, height = struct.unpack("<6x2H", file.read(10))
+    if width * height > MAX_FRAME_PIXELS:
+        raise InputError(
+            f"{path}: {width}×{height} is over the limit of {MAX_FRAME_PIXELS:,} pixels a frame"
+        )
 
 
 def _cause(path: Path, error: Exception) -> str:
@@ -65,22 +83,70 @@ def _cause(path: Path, error: Exception) -> str:
 
 
 def _sample(
-    container: "av.container.InputContainer", stream: "av.VideoStream", name: str
+    container: "av.container.InputContainer", stream: "av.VideoStream", path: Path
 ) -> Iterator[Frame]:
     """Goes by each frame's own time, since the rate may vary."""
     aspect, last = float(stream.sample_aspect_ratio or 1), -math.inf
     threads = stream.codec_context.thread_count = runtime.current().jobs  # Else every core.
-    with progress.bar(name, container.duration and container.duration / 1e6) as advance:
-        for number, frame in enumerate(container.decode(stream)):
+    with progress.bar(path.name, container.duration and container.duration / 1e6) as advance:
+        for number, frame in _decode(container, stream, path):
             seconds = number / 25 if frame.time is None else frame.time
             if abs(seconds - last) >= _LEAST_SECONDS_APART and not frame.is_corrupt:
                 advance(0 if last == -math.inf else seconds - last)
                 last = seconds
                 width = round(frame.width * min(max(aspect, 0.25), 4))
-                pixels = frame.to_ndarray(
-                    width=width, height=frame.height, format="rgb24", threads=threads
-                )
+                pixels = _to_rgb(frame, width, threads)
+                pixels = _one_field(pixels) if frame.interlaced_frame else pixels
                 yield Frame(number, seconds, _upright(pixels, frame))
+
+
+def _decode(
+    container: "av.container.InputContainer", stream: "av.VideoStream", path: Path
+) -> Iterator[tuple[int, "av.VideoFrame"]]:
+    """Frames with their numbers, but for those that are built on a packet that was lost."""
+    import av
+
+    number, lost, sound, failure = -1, 0, True, None
+    for packet in container.demux(stream):
+        try:
+            frames = stream.decode(packet)
+        except av.FFmpegError as error:
+            number, lost, sound, failure = number + 1, lost + 1, False, error
+            continue
+        for frame in frames:
+            number, sound = number + 1, sound or frame.key_frame
+            if sound:
+                yield number, frame
+            else:
+                lost += 1
+    if failure and lost > number:
+        raise failure
+    if lost:
+        progress.note(f"{path}: damaged in places; leaving out {lost:,} of {number + 1:,} frames")
+
+
+def _to_rgb(frame: "av.VideoFrame", width: int, threads: int) -> np.ndarray:
+    """FFmpeg refuses some colour matrices. BT.2020 is near to all of them but YCgCo."""
+    matrix = frame.colorspace
+    if matrix not in _CONVERTIBLE:
+        frame.colorspace = _UNSPECIFIED if matrix == _YCGCO else _BT2020
+    if matrix != _YCGCO:
+        return frame.to_ndarray(width=width, height=frame.height, format="rgb24", threads=threads)
+    planes = frame.reformat(width, frame.height, "yuv444p", threads=threads)
+    luma, green, orange = planes.to_ndarray() - np.array([0, 128, 128], np.float32)[:, None, None]
+    pixels = np.dstack([luma - green + orange, luma + green, luma - green - orange])
+    if planes.color_range != _FULL_RANGE:
+        pixels = (pixels - 16) * (255 / 219)
+    return pixels.round().clip(0, 255).astype(np.uint8)
+
+
+def _one_field(pixels: np.ndarray) -> np.ndarray:
+    """The odd rows were taken at another moment, so they are filled in from the even ones."""
+    even = pixels[::2].astype(np.uint16)
+    between = (even + np.concatenate([even[1:], even[-1:]]) + 1) // 2
+    whole = pixels.copy()
+    whole[1::2] = between[: len(pixels) // 2]
+    return whole
 
 
 def _upright(pixels: np.ndarray, frame: "av.VideoFrame") -> np.ndarray:

@@ -11,7 +11,7 @@ from PIL import Image
 from steadface.base.digests import digest, file_digest
 from steadface.base.runtime import parallel_map
 from steadface.base.storage import PathLike
-from steadface.datasets.frames import VIDEO_SUFFIXES, read_frames
+from steadface.datasets.frames import FRAMES_VERSION, VIDEO_SUFFIXES, read_frames
 from steadface.samples.align import ALIGNMENT_VERSION
 from steadface.samples.cache import Cache
 from steadface.samples.crops import CANVAS_SIZE
@@ -33,7 +33,7 @@ def track_faces(path: PathLike) -> list[Track]:
 
     Their canvases are mapped from a file, so a long video needs no more memory than a short one.
     """
-    versions = ALIGNMENT_VERSION, TRACKING_VERSION, detector_digest()
+    versions = ALIGNMENT_VERSION, FRAMES_VERSION, TRACKING_VERSION, detector_digest()
     key = digest("tracks", file_digest(path), versions)
     with suppress(KeyError):
         return _on_disk(_recall(key))
