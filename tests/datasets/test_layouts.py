@@ -91,6 +91,7 @@ def test_training_people_leave_out_the_fold(tmp_path, lfw):
         lambda text: text.replace("\n", "\t\t\n\n"),
         lambda text: "Pairs of my study, 2nd try\n\n" + text,
         str.upper,
+        lambda text: text.replace("\n", ".0\n"),
     ],
 )
 def test_lfw_lists_as_people_save_them(tmp_path, lfw, retype):

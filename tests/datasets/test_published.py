@@ -168,6 +168,12 @@ def test_ytf(tmp_path):
     whole = open_pairs(tmp_path / "frame_images_DB")
     assert (found.pick, whole.pick, len(whole.frames[whole.paths[0]])) == ("central", "largest", 1)
 
+    backwards = [
+        ";".join(line.split(", ")[::-1]) + ".0" * (line != header) for line in (header, *lines)
+    ]
+    retyped = open_pairs(tmp_path, pairs=write(tmp_path / "a.csv", ["Saved 3/4/2024", *backwards]))
+    assert np.array_equal([retyped.same, retyped.fold], [found.same, found.fold])
+
     lines = [f"{line}, {line[-1] if index else 0}" for index, line in enumerate(lines)]
     corrected = write(tmp_path / "splits_corrected.txt", [header, *lines])
     assert open_pairs(tmp_path).protocol == "splits"

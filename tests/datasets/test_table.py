@@ -63,6 +63,8 @@ VARIANTS = {
     },
     "fold1": CLEAN.replace(",5", ",fold1").replace(",6", ",Fold 2"),
     "fold1, no header": CLEAN.replace(",5", ",fold1").replace(",6", ",fold2").partition("\n")[2],
+    "units": CLEAN.replace("fold\n", "fold\n(file),(file),(1/0),(n)\n").replace(",5", ",1"),
+    "fenced": f"```csv\n{CLEAN}```\n",
     "named folds": CLEAN.replace(",5", ",A").replace(",6", ",B"),
     "other columns": ",Fold,Label,x,y\n"
     + "".join(f"{n},{f},{s},{a},{b}\n" for n, (a, b, s, f) in enumerate(ROWS)),

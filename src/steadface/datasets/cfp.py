@@ -7,7 +7,7 @@ from pathlib import Path
 from steadface.base.errors import InputError
 from steadface.datasets.folders import Finder, People, entries
 from steadface.datasets.pairs import Pair, PairSet, gather_pairs, refuse_missing
-from steadface.datasets.text import bad_line, is_number, read_lines, words
+from steadface.datasets.text import bad_line, is_number, plain, read_lines, words
 
 PROTOCOLS = ("FP", "FF")
 FRONTAL_LIST = "Protocol/Pair_list_F.txt"
@@ -57,7 +57,7 @@ def _read_split(
 ) -> list[tuple[Path, Path]]:
     pairs = []
     for number, line in read_lines(path):
-        fields = words(line)
+        fields = list(map(plain, words(line)))
         if len(fields) == 2 and all(map(is_number, fields)):
             first, second = map(int, fields)
             if first not in firsts or second not in seconds:

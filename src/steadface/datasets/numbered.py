@@ -144,6 +144,7 @@ def find_all_pairs(
 
 def _fields(line: str) -> list[str | int]:
     """Numbers, and the names between them. Between tabs, a name may be or hold a number."""
+    line = re.sub(r"(?<![\w.])([0-9]+)\.0+\b", r"\1", line)  # As pandas saves a ragged table.
     cells = [cell for cell in map(words, line.split("\t")) if cell]
     if len(cells) in (3, 4) and all(is_number(" ".join(cells[index])) for index in (1, -1)):
         return [

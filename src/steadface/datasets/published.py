@@ -20,7 +20,7 @@ RUN = 600  # The pairs of a fold, in LFW and the sets that copy it.
 _DEEPEST = 3  # How many folders below or above a data set its list may lie.
 _USUAL_PICTURES = ("images", "aligned_images_db")  # Of the two versions in CALFW, CPLFW and YTF.
 _LARGEST_CROP, _DOUBLED_CROP = 128, 224
-_VIDEO_PAIR = re.compile(r"\d\W+\d+\W+\w.*[/\\]\d+\W+\w.*[/\\]\d+\W")
+_VIDEO_PAIR = re.compile(r"([^\s\d][/\\]\d+(?![^\s,;|\"]).*){2}")
 _PICTURE_PAIR = re.compile(r"(?i)(\.(bmp|jpe?g|png)\b.*){2}")
 
 
@@ -50,7 +50,7 @@ def known_list(path: Path) -> KnownList | None:
 
 
 def lists_videos(path: Path) -> bool:
-    return _starts_with(path, _VIDEO_PAIR) and not _starts_with(path, _PICTURE_PAIR)
+    return _starts_with(path, _VIDEO_PAIR)
 
 
 def find_lists(folder: Path) -> list[KnownList]:

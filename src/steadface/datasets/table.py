@@ -1,8 +1,6 @@
 """A user's table of pairs: two pictures' paths, a label, and perhaps a fold."""
 
 import csv
-import re
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,7 +9,7 @@ from steadface.base.errors import InputError
 from steadface.datasets.fold_column import find_fold_column, read_folds
 from steadface.datasets.folders import Finder
 from steadface.datasets.pairs import Listing, Pair, refuse_missing
-from steadface.datasets.text import bad_line, read_lines
+from steadface.datasets.text import bad_line, letters, plain, read_lines
 from steadface.samples.images import IMAGE_SUFFIXES
 
 _SAME = {"1", "yes", "y", "true", "same", "match", "genuine"}
@@ -44,7 +42,9 @@ def read_table(path: Path, folders: list[Path]) -> Listing | None:
     for number, line, cells in above:
         if any(map(_is_picture, cells)) and len(cells) >= len(body[0][2]) - 1:
             raise bad_line(path, number, "two pictures and a label", line)
-    header = above[-1][2] if above else []
+    titles = [cells for _, _, cells in above]
+    headed = [cells for cells in titles if _LABEL_HEADINGS & set(map(letters, cells))]
+    header = (headed or titles or [[]])[-1]  # A row of units may stand below it.
     body = [row for row in body if row[2] != header]  # Joined files repeat it.
     columns = _find_columns(path, header, body[0])
     finder = Finder()
@@ -75,13 +75,6 @@ def _cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in row]
 
 
-def _plain(cell: str) -> str:
-    """In lower case, and with a number such as ``+1`` or ``1.0e0`` spelled ``1``."""
-    with suppress(ValueError):
-        return f"{float(cell):.15g}"
-    return cell.lower()
-
-
 def _is_picture(cell: str) -> bool:
     return cell.lower().endswith(_SUFFIXES)
 
@@ -98,12 +91,12 @@ def _first_pair(lines: list[tuple[int, str]]) -> tuple[int, str | None]:
 def _find_columns(path: Path, header: list[str], row: tuple[int, str, list[str]]) -> _Columns:
     number, line, cells = row
     first, second = (index for index, cell in enumerate(cells) if _is_picture(cell))
-    headings = [re.sub(r"[^a-z]", "", heading.lower()) for heading in header[: len(cells)]]
+    headings = list(map(letters, header[: len(cells)]))
     others = [index for index in range(len(cells)) if index not in (first, second)]
     named = {index: headings[index] for index in others if index < len(headings)}
-    fold = find_fold_column(path, named, {index: _plain(cells[index]) for index in others})
+    fold = find_fold_column(path, named, {index: plain(cells[index]) for index in others})
     labels = [index for index, heading in named.items() if heading in _LABEL_HEADINGS] or [
-        index for index in others if index != fold and _plain(cells[index]) in _SAME | _DIFFERENT
+        index for index in others if index != fold and plain(cells[index]) in _SAME | _DIFFERENT
     ]
     if not labels:
         raise bad_line(path, number, "a label (1/0, yes/no or same/different)", line)
@@ -128,8 +121,8 @@ def _read_row(
     names = cells[columns.first], cells[columns.second]
     if not all(names):
         raise bad_line(path, number, "two pictures", line)
-    label = _plain(cells[columns.label])
+    label = plain(cells[columns.label])
     if label not in _SAME and label not in _DIFFERENT:
         raise bad_line(path, number, "a label (1/0, yes/no or same/different)", label)
-    fold = "0" if columns.fold is None else _plain(cells[columns.fold])
+    fold = "0" if columns.fold is None else plain(cells[columns.fold])
     return names, label in _SAME, fold

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from pathlib import Path
 
 from steadface.base.errors import InputError
@@ -29,7 +30,7 @@ def read_lines(path: Path) -> list[tuple[int, str]]:
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         if len(line) > MAX_LINE_LENGTH:
             raise bad_line(path, number, f"at most {MAX_LINE_LENGTH:,} characters", line)
-        if words(line) and not re.match(r"\s*#(\s|#|$)", line):
+        if words(line) and not re.match(r"\s*(#(\s|#|$)|```)", line):
             lines.append((number, line))
     if not lines:
         raise InputError(f"{path}: the file is empty")
@@ -43,6 +44,17 @@ def words(line: str) -> list[str]:
 
 def is_number(word: str) -> bool:
     return word.isdecimal() and len(word) < 19
+
+
+def plain(cell: str) -> str:
+    """In lower case, and with a number such as ``+1`` or ``1.0e0`` spelled ``1``."""
+    with suppress(ValueError):
+        return f"{float(cell):.15g}"
+    return cell.lower()
+
+
+def letters(heading: str) -> str:
+    return re.sub(r"[^a-z]", "", heading.lower())
 
 
 def bad_line(path: Path, number: int, expected: str, line: str) -> InputError:

@@ -9,7 +9,7 @@ from steadface.base.errors import InputError
 from steadface.datasets.folders import People, Tree
 from steadface.datasets.pairs import Pair, refuse_missing
 from steadface.datasets.published import choose_folder
-from steadface.datasets.text import bad_line, folded, read_lines, words
+from steadface.datasets.text import bad_line, folded, is_number, plain, read_lines, words
 from steadface.samples.images import IMAGE_SUFFIXES
 
 _PICTURE = re.compile(
@@ -55,11 +55,11 @@ def read_two_lines(path: Path, tree: Tree) -> tuple[list[Pair], People] | None:
 
 def _read_end(path: Path, number: int, line: str, found: re.Match[str]) -> _End:
     spelled = PureWindowsPath(found[1])
-    match words(found[2]):
+    match list(map(plain, words(found[2]))):
         case [] if spelled.parent.name:
             return _End(number, spelled, None)
-        case [label] if re.fullmatch(r"\+?[0-9]{1,18}(\.0*)?", label):
-            return _End(number, spelled, float(label) != 0)
+        case [label] if is_number(label):
+            return _End(number, spelled, label != "0")
     raise bad_line(path, number, _EXPECTED, line)
 
 

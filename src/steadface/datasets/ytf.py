@@ -11,9 +11,11 @@ from steadface.base.errors import InputError
 from steadface.datasets.folders import Finder, People, search
 from steadface.datasets.pairs import Pair, PairSet, gather_pairs, refuse_missing
 from steadface.datasets.published import choose_folder, nearby
-from steadface.datasets.text import bad_line, is_number, read_lines, words
+from steadface.datasets.text import bad_line, is_number, letters, plain, read_lines, words
 
 MOST_FRAMES = 20  # Of a video. Its neighbouring frames hardly differ.
+
+_COLUMNS = 5  # The corrected list adds a second label.
 
 
 def open_ytf(folder: Path, splits: Path) -> PairSet:
@@ -51,15 +53,21 @@ def open_ytf(folder: Path, splits: Path) -> PairSet:
 
 
 def _read_splits(path: Path) -> list[tuple[int, str, str, bool]]:
-    rows = []
+    rows: list[tuple[int, str, str, bool]] = []
+    fold_at, label_at = 0, _COLUMNS - 1
     for number, line in read_lines(path):
-        match words(line):
-            case [fold, _, first, second, *labels] if (
-                is_number(fold) and len(labels) in (1, 2) and set(labels) <= {"0", "1"}
-            ):
-                rows.append((int(fold), first, second, labels[-1] == "1"))
-            case _ if rows or re.search(r"[/\\][0-9]+\W+\w+[/\\]", line):
-                raise bad_line(path, number, "`split, pair, Name/1, Name/2, 1 or 0`", line)
+        cells = words(line)
+        videos = [cell for cell in cells if re.fullmatch(r".*[^\d][/\\][0-9]+", cell)]
+        if not videos and not rows:  # A title, or the header.
+            headings = list(map(letters, re.split(r"[,;|\t]", line)))
+            if "splitnumber" in headings and "issame" in headings and len(headings) == _COLUMNS:
+                fold_at, label_at = headings.index("splitnumber"), headings.index("issame")
+            continue
+        values = [*map(plain, cells), *[""] * _COLUMNS]
+        label = values[_COLUMNS if values[_COLUMNS] in ("0", "1") else label_at]
+        if len(videos) != 2 or not is_number(values[fold_at]) or label not in ("0", "1"):
+            raise bad_line(path, number, "`split, pair, Name/1, Name/2, 1 or 0`", line)
+        rows.append((int(values[fold_at]), videos[0], videos[1], label == "1"))
     return rows
 
 
