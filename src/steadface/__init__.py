@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 
 # Names are imported on first use, so that `steadface --help` never waits for NumPy.
 _HOMES = {
+    "Head": "stimuli.heads",
     "InputError": "base.errors",
     "NoFaceError": "base.errors",
     "Representation": "representations.base",
@@ -19,6 +20,7 @@ _HOMES = {
     "audit": "instruments.audit",
     "benchmark": "instruments.benchmark",
     "embed": "instruments.embed",
+    "equate": "instruments.equate",
     "fetch": "instruments.fetch",
     "identify": "instruments.identify",
     "learn": "instruments.learn",

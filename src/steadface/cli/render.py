@@ -5,6 +5,7 @@ import typer
 
 from steadface.cli._options import Jobs, Json, Seed, choice
 from steadface.cli._output import counted, print_json
+from steadface.cli._stimuli import Contrast, Grey, Luminance, Match, Objects, Oval
 
 
 def _values(meaning: str) -> Any:
@@ -14,8 +15,13 @@ def _values(meaning: str) -> Any:
 def command(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where pictures and manifest.csv go.")],
     identities: Annotated[
-        str, typer.Option(metavar="N|LIST", help="How many heads, or which: 3,17 or 10:19.")
-    ] = "8",
+        str | None,
+        typer.Option(
+            metavar="N|LIST",
+            help="How many heads, or which: 3,17 or 10:19.  [default: 8, or all meshes]",
+        ),
+    ] = None,
+    objects: Objects = None,
     count: Annotated[
         int, typer.Option(metavar="N", help="Pictures of each head in each combination.")
     ] = 1,
@@ -42,6 +48,18 @@ def command(
         ),
     ] = None,
     expression_strength: Annotated[str | None, _values("0 to 1.  [default: 1]")] = None,
+    gaze_yaw: Annotated[str | None, _values("Degrees of the eyes to the right.")] = None,
+    gaze_pitch: Annotated[str | None, _values("Degrees of the eyes upwards.")] = None,
+    rotate: Annotated[
+        str | None, _values("Degrees of the picture, light and all; 180 inverts.")
+    ] = None,
+    sex: Annotated[str | None, _values("female, male, or 0 to 1.  [default: its own]")] = None,
+    age: Annotated[str | None, _values("25 to 90 years.  [default: its own]")] = None,
+    caricature: Annotated[
+        str | None, _values("0 is the average, 1 the head, and -1 its anti-face.")
+    ] = None,
+    morph: Annotated[str | None, _values("0 is each head, and 1 the head of --towards.")] = None,
+    towards: Annotated[int | None, typer.Option(metavar="N", help="The head to morph to.")] = None,
     albedo: Annotated[
         str,
         choice(
@@ -51,7 +69,7 @@ def command(
         ),
     ] = "equal",
     size: Annotated[int, typer.Option(metavar="N", help="Width and height in pixels.")] = 200,
-    grey: Annotated[bool, typer.Option("--grey", "--gray", help="Write grey pictures.")] = False,
+    grey: Grey = False,
     background: Annotated[
         str | None,
         typer.Option(
@@ -63,19 +81,19 @@ def command(
     backgrounds: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Photographs in place of the bundled ones.")
     ] = None,
-    luminance: Annotated[
-        float | None,
-        typer.Option(metavar="NUMBER", help="Give each head this mean grey level, such as 128."),
-    ] = None,
-    contrast: Annotated[
-        float | None,
-        typer.Option(metavar="NUMBER", help="Give each head this standard deviation, such as 40."),
-    ] = None,
+    luminance: Luminance = None,
+    contrast: Contrast = None,
+    match: Match = None,
+    oval: Oval = False,
+    movie: Annotated[
+        bool, typer.Option("--movie", help="Write one MP4 file for each head.")
+    ] = False,
+    fps: Annotated[float, typer.Option(metavar="NUMBER", help="A movie's frames a second.")] = 25,
     seed: Seed = 0,
     jobs: Jobs = None,
     json: Json = False,
 ) -> None:
-    """Render synthetic heads, with each picture's parameters and landmarks in manifest.csv.
+    """Render synthetic heads or other objects, with each picture's parameters in manifest.csv.
 
     VALUES is a number (30), a list (-30,0,30), steps (-90:90:15), or a range to draw from
     (-30:30). Every head is drawn in every combination of the listed values.
@@ -85,6 +103,7 @@ def command(
     result = render(
         out,
         identities=identities,
+        objects=objects,
         count=count,
         level=level,
         yaw=yaw,
@@ -97,6 +116,14 @@ def command(
         light_elevation=light_elevation,
         expression=expression,
         expression_strength=expression_strength,
+        gaze_yaw=gaze_yaw,
+        gaze_pitch=gaze_pitch,
+        rotate=rotate,
+        sex=sex,
+        age=age,
+        caricature=caricature,
+        morph=morph,
+        towards=towards,
         albedo=albedo,
         size=size,
         grey=grey,
@@ -104,6 +131,10 @@ def command(
         backgrounds=backgrounds,
         luminance=luminance,
         contrast=contrast,
+        match=match,
+        oval=oval,
+        movie=movie,
+        fps=fps,
         seed=seed,
         jobs=jobs,
         progress=True,
@@ -111,7 +142,9 @@ def command(
     if json:
         print_json(result)
         return
-    print(f"Rendered {counted(result.images, 'picture')}, listed in {result.manifest}")
-    if 0 < result.photographs < result.images:
+    print(
+        f"Rendered {counted(result.images, 'frame' if movie else 'picture')}, listed in {result.manifest}"
+    )
+    if 0 < result.photographs < (result.identities if movie else result.images):
         pool = counted(result.photographs, "photograph")
         print(f"The pool holds {pool}, so backgrounds recur in other crops.")

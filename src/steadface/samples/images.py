@@ -6,7 +6,7 @@ import struct
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Protocol, runtime_checkable
 
 import numpy as np
 from PIL import AvifImagePlugin, ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
@@ -26,7 +26,14 @@ class Encoded:
         return self.name
 
 
-ImageLike = str | os.PathLike[str] | Encoded | Image.Image | np.ndarray
+@runtime_checkable
+class HasPixels(Protocol):
+    """Such as a rendering."""
+
+    def __array__(self) -> np.ndarray: ...
+
+
+ImageLike = str | os.PathLike[str] | Encoded | Image.Image | np.ndarray | HasPixels
 
 MAX_PIXELS = 120_000_000
 IMAGE_SUFFIXES = frozenset(
@@ -66,8 +73,6 @@ def read_image(image: ImageLike) -> np.ndarray:
 
     The EXIF orientation is applied, and transparent parts are laid on black.
     """
-    if isinstance(image, np.ndarray):
-        return _from_array(image, "array")
     if isinstance(image, Image.Image):
         try:
             return _from_pillow(image, "image")
@@ -75,6 +80,8 @@ def read_image(image: ImageLike) -> np.ndarray:
             raise InputError(f"image: damaged picture ({error})") from error
     if isinstance(image, str | os.PathLike | Encoded):
         return _from_file(image if isinstance(image, Encoded) else Path(image))
+    if isinstance(image, HasPixels):
+        return _from_array(np.asarray(image), "array")
     raise InputError(f"an image is a path, a Pillow image or an array, not {type(image).__name__}")
 
 

@@ -1,5 +1,6 @@
 """What lies behind a head: black, white noise, or photographs, whole or phase-scrambled."""
 
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 from importlib.resources import files
 from itertools import filterfalse
@@ -14,6 +15,7 @@ from steadface.base.errors import InputError, check_choice
 from steadface.base.storage import PathLike
 from steadface.datasets.folders import list_images
 from steadface.samples.images import is_picture, read_image
+from steadface.stimuli.rendering import composite
 
 KINDS = ("none", "noise", "scrambled", "natural")
 
@@ -68,6 +70,32 @@ class Backgrounds:
         crop = _random_crop(self._read(self._paths[order[place]]), size, rng)
         pixels = crop if self.kind == "natural" else scramble_phase(crop, rng)
         return pixels.repeat(3 // pixels.shape[2], axis=2)
+
+
+def read_background(background: str | int | None, folder: PathLike | None = None) -> str:
+    """One of ``KINDS``, "transparent" or a grey level."""
+    default = "none" if folder is None else "natural"
+    kind = default if background is None else str(background).lower()
+    if kind not in (*KINDS, "transparent", *map(str, range(256))):
+        raise InputError(
+            f"background must be {', '.join(KINDS)}, transparent or a grey level 0..255, "
+            f"not {background!r}"
+        )
+    if folder is not None and kind not in ("natural", "scrambled"):
+        raise InputError(f"{folder}: the background {kind} uses no photographs")
+    return kind
+
+
+def pixels_on(
+    rgba: np.ndarray, kind: str, grey: bool, draw: Callable[[int], np.ndarray]
+) -> np.ndarray:
+    """``rgba`` on a background of :func:`read_background`. ``draw`` gives a square of ``KINDS``."""
+    if kind == "transparent":
+        return np.asarray(Image.fromarray(rgba).convert("LA" if grey else "RGBA"))
+    height, width, _ = rgba.shape
+    side = max(height, width)
+    behind = draw(side) if kind in KINDS else np.full((side, side), int(kind), np.uint8)
+    return composite(rgba, behind[:height, :width], grey)
 
 
 def scramble_phase(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:

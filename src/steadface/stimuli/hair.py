@@ -12,6 +12,7 @@ _ROWS, _COLUMNS = 22, 120
 # with the skull's centre it is an angle, and from there on a distance downwards.
 _CROWN, _LOWEST = -np.pi / 2, 1.9
 _BINS = 36, 48
+SHEET_TRIANGLES = grid_triangles(_ROWS, _COLUMNS)
 
 
 def scalp_depth(regions: Regions, style: Hairstyle | None) -> np.ndarray:
@@ -58,9 +59,12 @@ def scalp_lift(
 
 
 def hanging_hair(
-    skin: np.ndarray, style: Hairstyle, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The points, triangles and texture coordinates of a sheet over the points ``skin``."""
+    skin: np.ndarray, style: Hairstyle, rng: np.random.Generator, growth: float = 1.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """The points and texture coordinates of a sheet over the points ``skin``.
+
+    As ``growth`` falls to 0, the sheet shortens and sinks under the scalp.
+    """
     angle = np.linspace(-np.pi, np.pi, _COLUMNS, endpoint=False)
     locks = ndimage.gaussian_filter1d(rng.normal(size=(2, _COLUMNS)), 0.8, mode="wrap")
     hanging = ramp(np.abs(angle), 0.92, 1.3)
@@ -70,6 +74,7 @@ def hanging_hair(
         brow = -0.62 + 0.52 * np.abs(angle - style.parting).clip(max=1.1) ** 1.3 + 0.012 * locks[0]
     hem = brow + hanging * (style.length * (1 + 0.06 * locks[0]) - brow)
     hem += rng.uniform(-1, 1, _COLUMNS) * (0.012 + 0.05 * hanging + 0.015 * style.fringe)
+    hem -= (1 - growth) * np.maximum(hem + 0.6, 0)
     along = np.linspace(0, 1, _ROWS)[:, None]
     drop = _CROWN + along * (hem - _CROWN)
 
@@ -78,6 +83,7 @@ def hanging_hair(
     relief = (0.014 * locks[1] + 0.035 * style.curl * waves) * ramp(drop, _CROWN, -0.4)
     tuck = rng.uniform(0.05, 0.3) * ramp(drop, 0.3, 1.7)
     radius = _skull_radius(skin, drop, angle) + body + relief - tuck
+    radius -= (1 - growth) * (body + 0.04) + 0.2 * (1 - growth) ** 6
 
     rise = -np.minimum(drop, 0)
     ring = radius * np.cos(rise)
@@ -85,7 +91,7 @@ def hanging_hair(
     points = np.stack([ring * np.sin(angle), height, ring * np.cos(angle)], axis=2) + SKULL_CENTRE
     across = np.abs(angle - style.parting) + 0.04 * style.curl * waves
     uv = np.stack([across, 0.4 * drop], axis=2)
-    return points.reshape(-1, 3), grid_triangles(_ROWS, _COLUMNS), uv.reshape(-1, 2)
+    return points.reshape(-1, 3), uv.reshape(-1, 2)
 
 
 def _skull_radius(skin: np.ndarray, drop: np.ndarray, angle: np.ndarray) -> np.ndarray:

@@ -1,19 +1,30 @@
 """A head, ready to draw: one identity's skin, eyes and hair as a single painted mesh."""
 
+from collections.abc import Iterable
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from steadface.base.errors import InputError, check_choice
+from steadface.base.storage import PathLike
 from steadface.stimuli import hair, paint
 from steadface.stimuli.geometry import fit_sphere, grid_triangles, vertex_normals
-from steadface.stimuli.identity import Identity, shape_cage
-from steadface.stimuli.looks import Looks, draw_looks, equalise
+from steadface.stimuli.identity import Identity
+from steadface.stimuli.looks import Looks
 from steadface.stimuli.mesh import Part, base_mesh
-from steadface.stimuli.shadows import ambient_visibility
+from steadface.stimuli.mesh_files import read_mesh
+from steadface.stimuli.objects import generate
+from steadface.stimuli.renderer import Shot
+from steadface.stimuli.shading import shade
+from steadface.stimuli.shadows import ambient_visibility, lamp_visibility
+from steadface.stimuli.solid import Solid
+from steadface.stimuli.traits import ALBEDOS as ALBEDOS
+from steadface.stimuli.traits import Traits, average_traits, looks_of, mix, traits_of
+from steadface.stimuli.view import View, check_range, direction, rotation
 
-ALBEDOS = ("own", "equal", "shared")
+AMOUNTS = -3, 3  # Of a morph.
 _ACTIONS: dict[str, dict[str, float]] = {
     "neutral": {},
     "smile": {"mouthSmile": 0.8, "cheekSquint": 0.5, "eyeSquint": 0.25},
@@ -38,6 +49,16 @@ EXPRESSIONS = tuple(_ACTIONS)
 _EYE_RINGS, _EYE_SEGMENTS = 10, 20
 
 
+def _hemisphere() -> np.ndarray:
+    polar = np.linspace(1e-3, np.pi / 2, _EYE_RINGS)[:, None]
+    around = np.linspace(0, 2 * np.pi, _EYE_SEGMENTS, endpoint=False)
+    x, y = np.sin(polar) * np.cos(around), np.sin(polar) * np.sin(around)
+    return np.stack(np.broadcast_arrays(x, y, np.cos(polar)), axis=2).reshape(-1, 3)
+
+
+_EYE = _hemisphere()  # The front of an eyeball. Vertex 0 is the pupil's centre.
+
+
 class Surface(NamedTuple):
     """What an expression changes, for each vertex."""
 
@@ -54,34 +75,146 @@ class _Piece:
     occluders: np.ndarray
 
 
-class Head:
-    """Build one with :func:`make_head`. It takes about 3 MB, and threads may share it."""
+class Head(Solid):
+    """Head number ``identity`` of the endless population that ``seed`` names.
 
-    def __init__(self, identity: Identity, looks: Looks) -> None:
-        mesh, style, rng = base_mesh(), looks.hairstyle, identity.stream("locks")
-        cage = shape_cage(identity)
-        skin = mesh.refine @ cage
+    It takes about 3 MB, never changes, and threads may share it.
+
+    Parameters
+    ----------
+    albedo : with ``"own"`` it has its own skin colour and hairstyle. With ``"equal"`` it has one
+        skin colour and short hair, but its own hair colour, hairline, brows, irises and marks.
+        With ``"shared"`` every head is bald and painted alike. The shape is the same under each.
+    sex : ``"female"``, ``"male"``, or a number from 0 (female) to 1. By default, odd heads are men.
+    age : from 25 to 90 years. By default its own.
+
+    Examples
+    --------
+    >>> ann, bob = Head(2), Head(3)
+    >>> ann.morph(bob, 0.4).render(yaw=30, size=256).pixels.shape
+    (256, 256, 3)
+    >>> anti_ann = Head.average().morph(ann, -1)
+    """
+
+    def __init__(
+        self,
+        identity: int,
+        albedo: str = "equal",
+        seed: int = 0,
+        *,
+        sex: str | float | None = None,
+        age: float | None = None,
+    ) -> None:
+        person = Identity(identity, seed, sex, age)
+        self._assemble(traits_of(person, looks_of(person, albedo)))
+
+    @classmethod
+    def average(
+        cls,
+        heads: Iterable["Head"] | None = None,
+        *,
+        albedo: str = "equal",
+        sex: str | float | None = None,
+        age: float | None = None,
+    ) -> "Head":
+        """The mean of ``heads``, or else of the population, at any chosen sex and age."""
+        if heads is None:
+            return cls._from_traits(average_traits(albedo, sex, age))
+        mean = None
+        for count, head in enumerate(heads, 1):
+            mean = mix(mean, _traits(head), 1 / count) if mean else _traits(head)
+        if mean is None:
+            raise InputError("an average needs at least one head")
+        return cls._from_traits(mean)
+
+    def morph(self, other: "Head", amount: float) -> "Head":
+        """The head ``amount`` of the way from this one (0) to ``other`` (1), from -3 to 3.
+
+        Starting from the average, above 1 is a caricature and -1 is the anti-face.
+        """
+        check_range("the amount of a morph", amount, *AMOUNTS)
+        return self._from_traits(mix(self._traits, _traits(other), amount))
+
+    @staticmethod
+    def from_mesh(path: PathLike) -> Solid:
+        """An OBJ, PLY, glTF or STL file, centred and scaled to a head's size. It has ``render``."""
+        return read_mesh(path)
+
+    @staticmethod
+    def from_class(name: str, identity: int, seed: int = 0) -> Solid:
+        """One of the generated ``"chairs"`` or ``"paperclips"``. It has ``render``."""
+        return generate(name, identity, seed)
+
+    @classmethod
+    def _from_looks(cls, identity: Identity, looks: Looks) -> "Head":
+        return cls._from_traits(traits_of(identity, looks))
+
+    @classmethod
+    def _from_traits(cls, traits: Traits) -> "Head":
+        head = cls.__new__(cls)
+        head._assemble(traits)
+        return head
+
+    def _assemble(self, traits: Traits) -> None:
+        mesh = base_mesh()
+        skin = mesh.refine @ traits.cage
         skin[mesh.regions.teeth, 1] -= 0.03  # Or the upper teeth hide even in a laugh.
-        depth = hair.scalp_depth(mesh.regions, style)
-        if style:
-            lift = hair.scalp_lift(mesh.regions, style, depth, rng)
-            skin += vertex_normals(skin, mesh.triangles) * lift[:, None]
-        skin_paint = paint.paint_skin(mesh.regions, looks, depth)
-        eyes = [_eyeball(cage[mesh.parts == part]) for part in (Part.RIGHT_EYE, Part.LEFT_EYE)]
-        pieces = [_Piece(skin, skin_paint, mesh.triangles, mesh.coarse_triangles), *eyes]
-        if style and style.length:
-            pieces += _both_sides(*hair.hanging_hair(skin, style, rng), looks)
+        skin += vertex_normals(skin, mesh.triangles) * traits.lift[:, None]
+        self._eyes = [
+            fit_sphere(traits.cage[mesh.parts == part]) for part in (Part.RIGHT_EYE, Part.LEFT_EYE)
+        ]
+        pieces = [_Piece(skin, traits.paint, mesh.triangles, mesh.coarse_triangles)]
+        pieces += [_eyeball(*eye) for eye in self._eyes]
+        pieces += _long_hair(skin, traits) if traits.long_hair else []
 
         starts = np.cumsum([0, *(len(piece.points) for piece in pieces[:-1])]).tolist()
         placed = list(zip(pieces, starts, strict=True))
-        self.skin_tone = looks.tone  # As painted: 0 is the lightest and 1 the darkest.
-        self.palette = paint.palette(looks)
+        self._traits = traits
+        self.skin_tone: float = traits.tone
+        self.palette = (*map(tuple, traits.colours.tolist()), float(traits.curl))
         self.paint = np.concatenate([piece.paint for piece in pieces])
         self.triangles = np.concatenate([piece.triangles + start for piece, start in placed])
         self.occluders = np.concatenate([piece.occluders + start for piece, start in placed])
         self.landmark_vertices = np.array([*starts[1:3], *mesh.nose_and_mouth])
         self._points = np.concatenate([piece.points for piece in pieces], dtype=np.float32)
         self._surfaces: dict[str, Surface] = {}
+
+    def _posed(self, view: View) -> tuple[np.ndarray, np.ndarray]:
+        points = self.surface(view.expression, view.expression_strength).points
+        landmarks = points[self.landmark_vertices]
+        if view.gaze_yaw or view.gaze_pitch:
+            gaze = direction(view.gaze_yaw, view.gaze_pitch)
+            landmarks[:2] = [centre + radius * gaze for centre, radius in self._eyes]
+        if view.gaze_pitch and view.expression != "blink":  # The lids follow the eyes.
+            mesh, points = base_mesh(), points.copy()
+            action, degrees = ("eyeWide", 45) if view.gaze_pitch > 0 else ("eyeBlink", -75)
+            lids = mesh.refine @ mesh.actions[action] * (view.gaze_pitch / degrees / 1000)
+            points[: len(lids)] += lids
+        return points, landmarks
+
+    def _shade(self, view: View, shot: Shot) -> np.ndarray:
+        points, normals, ambient = self.surface(view.expression, view.expression_strength)
+        lit = lamp_visibility(points, normals, self.occluders, shot.lamp_frame)
+        lamp, camera = shot.lamp_frame[2], shot.camera
+        # The cornea bulges, so its glint lies nearer to the pupil than a sphere's would.
+        ways = np.array([lamp, camera, lamp + camera, lamp + 3 * camera])
+        ways /= np.linalg.norm(ways, axis=1, keepdims=True) + 1e-9
+        directions = tuple(map(tuple, ways.tolist()))
+        mesh = (shot.screen, self._gazing(view), normals, ambient, lit)
+        tile = self._traits.tile
+        return shade(
+            shot.nearest, shot.samples, self.triangles, mesh, self.palette, tile, directions
+        )
+
+    def _gazing(self, view: View) -> np.ndarray:
+        """The paint, with the irises moved over the eyeballs."""
+        if not (view.gaze_yaw or view.gaze_pitch):
+            return self.paint
+        painted = self.paint.copy()
+        eyeball = paint.paint_eyeball(_EYE @ rotation(view.gaze_yaw, view.gaze_pitch))
+        for start in self.landmark_vertices[:2]:
+            painted[start : start + len(eyeball)] = eyeball
+        return painted
 
     def surface(self, expression: str = "neutral", strength: float = 1.0) -> Surface:
         check_choice("expression", expression, EXPRESSIONS)
@@ -104,37 +237,28 @@ class Head:
         return Surface(points, normals, ambient)
 
 
-def make_head(identity: int, albedo: str = "equal", seed: int = 0) -> Head:
-    """Head number ``identity`` of the endless population that ``seed`` names.
-
-    Its shape is the same under each ``albedo``. With ``own`` it has its own skin colour and
-    hairstyle. With ``equal`` it has one skin colour and short hair, but its own hair colour,
-    hairline, brows, irises and marks. With ``shared`` every head is bald and painted alike.
-    """
-    check_choice("albedo", albedo, ALBEDOS)
-    if min(identity, seed) < 0:
-        raise InputError(f"identity and seed must be 0 or more, not {identity} and {seed}")
-    person = Identity(identity, seed)
-    looks = Looks() if albedo == "shared" else draw_looks(person)
-    return Head(person, equalise(looks) if albedo == "equal" else looks)
+make_head = Head
 
 
-def _eyeball(marker: np.ndarray) -> _Piece:
-    """The front of a sphere in place of the coarse ``marker``. Vertex 0 is the pupil's centre."""
-    centre, radius = fit_sphere(marker)
-    polar = np.linspace(1e-3, np.pi / 2, _EYE_RINGS)[:, None]
-    around = np.linspace(0, 2 * np.pi, _EYE_SEGMENTS, endpoint=False)
-    x, y = np.sin(polar) * np.cos(around), np.sin(polar) * np.sin(around)
-    directions = np.stack(np.broadcast_arrays(x, y, np.cos(polar)), axis=2).reshape(-1, 3)
+def _traits(head: Head) -> Traits:
+    if not isinstance(head, Head):
+        raise InputError(f"only heads can be mixed, not {type(head).__name__}")
+    return head._traits
+
+
+def _eyeball(centre: np.ndarray, radius: float) -> _Piece:
     triangles = grid_triangles(_EYE_RINGS, _EYE_SEGMENTS)
-    return _Piece(
-        centre + radius * directions, paint.paint_eyeball(directions), triangles, triangles
-    )
+    return _Piece(centre + radius * _EYE, paint.paint_eyeball(_EYE), triangles, triangles)
 
 
-def _both_sides(
-    points: np.ndarray, triangles: np.ndarray, uv: np.ndarray, looks: Looks
-) -> list[_Piece]:
-    colours = paint.paint_hanging_hair(uv, looks)
-    lining = triangles[:, ::-1]
-    return [_Piece(points, colours, side, side) for side in (triangles, lining)]
+def _long_hair(skin: np.ndarray, traits: Traits) -> list[_Piece]:
+    """Both sides of the sheet. That of a morph is the mean of its parents'."""
+    shares = [sheet.share for sheet in traits.long_hair]
+    sheets = [
+        hair.hanging_hair(skin, sheet.style, deepcopy(sheet.rng), sum(shares))
+        for sheet in traits.long_hair
+    ]
+    points, uv = (np.average(part, 0, shares) for part in zip(*sheets, strict=True))
+    colours = paint.paint_hanging_hair(uv + traits.offset)
+    sides = hair.SHEET_TRIANGLES, hair.SHEET_TRIANGLES[:, ::-1]
+    return [_Piece(points, colours, side, side) for side in sides]

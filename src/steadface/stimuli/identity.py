@@ -2,16 +2,35 @@
 
 import zlib
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 
+from steadface.base.errors import InputError, check_choice
 from steadface.stimuli.mesh import Part, base_mesh
+from steadface.stimuli.view import check_range
+
+SEXES = ("female", "male")
+AGES = 25, 90
 
 
 @dataclass(frozen=True)
 class Identity:
     number: int
     seed: int
+    sex: str | float | None = None  # This and the age are drawn, unless they are chosen here.
+    age: float | None = None
+
+    def __post_init__(self) -> None:
+        if not all(isinstance(n, Integral) and n >= 0 for n in (self.number, self.seed)):
+            raise InputError(
+                f"identity and seed must be whole and 0 or more, not {self.number} and {self.seed}"
+            )
+        if isinstance(self.sex, str):
+            check_choice("sex", self.sex, SEXES)
+        else:
+            check_range("sex", self.sex, 0, 1)
+        check_range("age", self.age, *AGES)
 
     def stream(self, attribute: str) -> np.random.Generator:
         """Each attribute has its own random numbers, so that changing one changes no other."""
@@ -20,12 +39,17 @@ class Identity:
     @property
     def male(self) -> float:
         """0 to 1. Even numbers are women and odd ones men, so that a few heads hold both."""
+        sex = SEXES[self.number % 2] if self.sex is None else self.sex
+        if not isinstance(sex, str):
+            return sex
         blend = 0.35 * self.stream("sex").beta(1, 3)
-        return 1 - blend if self.number % 2 else blend
+        return 1 - blend if sex == "male" else blend
 
     @property
     def old(self) -> float:
         """0 is about 25 years and 1 about 90."""
+        if self.age is not None:
+            return (self.age - AGES[0]) / (AGES[1] - AGES[0])
         return 0.8 * self.stream("age").beta(0.9, 1.4)
 
     @property
@@ -38,16 +62,26 @@ class Identity:
         return float(np.clip(self.stream("build").normal(0, 0.45), -1, 1))
 
 
-def shape_cage(identity: Identity) -> np.ndarray:
-    """The cage of one person, in the base head's place and size so that neither tells who it is."""
-    mesh = base_mesh()
+def _target_weights(identity: Identity) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Those of the base mesh's ancestries, builds and local axes."""
+    spreads = base_mesh().spreads
     male, old, fat = identity.male, identity.old, identity.fat
     sex_and_age = np.outer([1 - male, male], [1 - old, old]).ravel()
-    local = identity.stream("features").normal(size=len(mesh.spreads)).clip(-2.5, 2.5)
-    ends = np.maximum(np.outer(local * mesh.spreads, [-1, 1]), 0)
+    local = identity.stream("features").normal(size=len(spreads)).clip(-2.5, 2.5)
+    return (
+        np.outer(identity.ancestry, sex_and_age),
+        np.outer(np.maximum([-fat, fat], 0), sex_and_age),
+        np.maximum(np.outer(local * spreads, [-1, 1]), 0),
+    )
 
-    shift = np.einsum("ak,akvc->vc", np.outer(identity.ancestry, sex_and_age), mesh.ancestries)
-    shift += np.einsum("k,kvc->vc", abs(fat) * sex_and_age, mesh.weights[int(fat > 0)])
+
+def shape_cage(*people: Identity) -> np.ndarray:
+    """One person's cage, or the mean of several. Neither its place nor its size tells who it is."""
+    mesh = base_mesh()
+    weights = zip(*map(_target_weights, people), strict=True)
+    ancestries, builds, ends = (np.mean(kind, axis=0) for kind in weights)
+    shift = np.einsum("ak,akvc->vc", ancestries, mesh.ancestries)
+    shift += np.einsum("bk,bkvc->vc", builds, mesh.weights)
     shift += (mesh.axes @ ends.ravel().astype(np.float32)).reshape(-1, 3)
     cage = mesh.cage + shift / 1000
 

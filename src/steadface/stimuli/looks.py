@@ -1,6 +1,8 @@
 """The colouring and grooming of a head, drawn from its identity. Colours are linear RGB."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -88,6 +90,15 @@ def equalise(looks: Looks) -> Looks:
     style = looks.hairstyle or Hairstyle()
     cropped = replace(style, length=0, lift=Hairstyle.lift, recession=min(style.recession, 0.5))
     return replace(looks, tone=Looks.tone, undertone=Looks.undertone, hairstyle=cropped)
+
+
+def mean_looks(population: Sequence[Looks]) -> Looks:
+    """With the default haircut, since long and short hair have no mean that anybody wears."""
+    means: dict[str, Any] = {
+        name: np.mean([getattr(looks, name) for looks in population], axis=0)
+        for name in vars(Looks()).keys() - {"hairstyle", "goatee", "texture_offset"}
+    }
+    return Looks(**means, hairstyle=Hairstyle())
 
 
 def _draw_hairstyle(identity: Identity) -> Hairstyle | None:

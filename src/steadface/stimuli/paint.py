@@ -39,10 +39,10 @@ def paint_skin(regions: Regions, looks: Looks, scalp_depth: np.ndarray) -> np.nd
     return paint
 
 
-def paint_hanging_hair(uv: np.ndarray, looks: Looks) -> np.ndarray:
+def paint_hanging_hair(uv: np.ndarray) -> np.ndarray:
     paint = _blank(len(uv))
     paint[:, shading.HAIR] = 1
-    paint[:, shading.U : shading.V + 1] = uv + looks.texture_offset
+    paint[:, shading.U : shading.V + 1] = uv
     return paint
 
 
@@ -51,12 +51,6 @@ def paint_eyeball(directions: np.ndarray) -> np.ndarray:
     paint[:, shading.EYE] = 1
     paint[:, shading.U : shading.V + 1] = directions[:, :2]
     return paint
-
-
-def palette(looks: Looks) -> shading.Palette:
-    """What is the same all over a head, as ``shading`` reads it."""
-    hair, brows, iris = (tuple(colour.tolist()) for colour in (looks.hair, looks.brows, looks.iris))
-    return hair, brows, iris, looks.hairstyle.curl if looks.hairstyle else 0.0
 
 
 def _blank(vertices: int) -> np.ndarray:

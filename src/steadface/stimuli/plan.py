@@ -10,21 +10,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from steadface.base.errors import InputError, check_choice
-from steadface.stimuli.heads import EXPRESSIONS
+from steadface.stimuli.heads import AMOUNTS, EXPRESSIONS
+from steadface.stimuli.identity import AGES, SEXES
 from steadface.stimuli.variation import LEVELS, draw_view
-from steadface.stimuli.view import View
+from steadface.stimuli.view import LIMITS, View
 
 Numbers = float | str | Iterable[float]
 
 MAX_PICTURES = 200_000
-_MAX_IDENTITY = 999_999_999
-_LIMITS = {
-    **dict.fromkeys(("yaw", "pitch", "roll", "light_azimuth", "light_elevation"), (-360, 360)),
-    "x": (-1, 1),
-    "y": (-1, 1),
-    "scale": (0.05, 8),
-    "expression_strength": (0, 1),
-}
+MAX_IDENTITY = 999_999_999
+_LIMITS = {**LIMITS, "sex": (0, 1), "age": AGES, "caricature": AMOUNTS, "morph": AMOUNTS}
 _VIEW_STREAM = 7003
 
 
@@ -35,12 +30,28 @@ class Span(NamedTuple):
     high: float
 
 
+class Who(NamedTuple):
+    """A head's place in the face space."""
+
+    identity: int
+    sex: str | float | None = None
+    age: float | None = None
+    caricature: float = 1.0
+    morph: float = 0.0
+
+
+class Picture(NamedTuple):
+    who: Who
+    number: int  # Within its identity.
+    view: View
+
+
 @dataclass(frozen=True)
 class Plan:
     """Each identity in each combination of the listed values, ``count`` times."""
 
     identities: list[int]
-    parameters: Mapping[str, list[Any]]  # A field of View to its values, which may be spans.
+    parameters: Mapping[str, list[Any]]  # Fields of Who and View. Values may be spans.
     level: int
     count: int
     seed: int
@@ -56,8 +67,7 @@ class Plan:
     def pictures(self) -> int:
         return len(self.identities) * math.prod(map(len, self.parameters.values())) * self.count
 
-    def __iter__(self) -> Iterator[tuple[int, int, View]]:
-        """The identity, the picture's number within it, and the view."""
+    def __iter__(self) -> Iterator[Picture]:
         for identity in self.identities:
             combinations = product(*self.parameters.values(), range(self.count))
             for number, (*values, _) in enumerate(combinations):
@@ -67,16 +77,23 @@ class Plan:
                     name: rng.uniform(*value) if isinstance(value, Span) else value
                     for name, value in zip(self.parameters, values, strict=True)
                 }
-                yield identity, number, replace(view, **chosen)
+                who = {name: chosen.pop(name) for name in Who._fields if name in chosen}
+                yield Picture(Who(identity, **who), number, replace(view, **chosen))
 
 
 def read_parameter(name: str, given: Numbers | Iterable[str]) -> list[Any]:
-    """The values of the field ``name`` of a view."""
+    """The values of the field ``name`` of a view or a head."""
     if name == "expression":
         names = [word.lower() for word in _words(name, given)]
         for expression in names:
             check_choice(name, expression, (*EXPRESSIONS, "all"))
         return list(EXPRESSIONS) if "all" in names else names
+    if name == "sex":
+        words = [word.lower() for word in _words(name, given)]
+        if any(map(str.isalpha, words)):
+            for word in words:
+                check_choice(name, word, SEXES)
+            return words
     return _read_numbers(name, given, *_LIMITS[name])
 
 
@@ -84,7 +101,7 @@ def read_identities(given: Numbers) -> list[int]:
     """One number is how many heads; a list or a range names them."""
     words = _words("identities", given)
     stepped = [f"{word}:1" if word.count(":") == 1 else word for word in words]
-    numbers = _read_numbers("identities", stepped, 0, _MAX_IDENTITY)
+    numbers = _read_numbers("identities", stepped, 0, MAX_IDENTITY)
     if any(number % 1 for number in numbers):
         raise InputError(f"identities must be whole numbers, not {given!r}")
     if isinstance(given, str | int | float | np.number) and len(words) == 1 and ":" not in words[0]:

@@ -1,59 +1,88 @@
-"""A head and a view become a picture with its alpha and true landmarks."""
+"""The camera: a head or an object, and a view, become a picture."""
 
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple, Protocol
 
 import numpy as np
-from PIL import Image
 
-from steadface.stimuli.heads import Head
+from steadface.stimuli import oval
 from steadface.stimuli.raster import rasterise, transform
-from steadface.stimuli.shading import shade
-from steadface.stimuli.shadows import lamp_visibility
-from steadface.stimuli.texture import detail_tile
+from steadface.stimuli.rendering import Rendering
 from steadface.stimuli.view import PIVOT, View, rotation
 
 _CAMERA_DISTANCE = 14.0
 _FRAME_WIDTH = 4.8
 
 
-@dataclass(frozen=True)
-class Rendering:
-    rgba: np.ndarray  # uint8, and not premultiplied.
-    landmarks: np.ndarray  # x and y of each of LANDMARKS; the first pixel's centre is (0, 0).
+class Shot(NamedTuple):
+    """What the camera sees of a mesh. Directions are in the mesh's own frame."""
 
-    @property
-    def alpha(self) -> np.ndarray:
-        """The share of each pixel that the head covers, as float32 in 0..1."""
-        return self.rgba[..., 3] / np.float32(255)
-
-    def over(self, background: np.ndarray | None = None, grey: bool = False) -> np.ndarray:
-        """uint8 pixels of the head on a grey or RGB ``background`` of its size, or on black."""
-        head = Image.fromarray(self.rgba)
-        behind = Image.new("RGB", head.size) if background is None else Image.fromarray(background)
-        picture = behind.convert("RGB")
-        picture.paste(head, mask=head)
-        return np.array(picture.convert("L") if grey else picture)
+    screen: np.ndarray  # Each vertex's x, y and nearness.
+    nearest: np.ndarray  # The triangle at each sample.
+    samples: int  # Along each side of a pixel.
+    camera: np.ndarray
+    lamp_frame: np.ndarray  # A rotation whose last row faces the lamp.
 
 
-def render_head(head: Head, view: View, size: int) -> Rendering:
+class Drawable(Protocol):
+    triangles: np.ndarray
+
+    def _posed(self, view: View) -> tuple[np.ndarray, np.ndarray]:
+        """The vertices and the landmarks."""
+
+    def _shade(self, view: View, shot: Shot) -> np.ndarray:
+        """RGBA pixels."""
+
+
+def render_head(head: Drawable, view: View, size: int) -> Rendering:
     """Draw ``head`` on a transparent square of ``size`` pixels. Threads may call it at once."""
-    samples = 2 if size >= 100 else 4  # Along each side of a pixel.
-    points, normals, ambient = head.surface(view.expression, view.expression_strength)
-    pose = rotation(view.yaw, view.pitch, view.roll)
-    screen = transform(points, _projection(pose, view, size * samples))
-    _, nearest = rasterise(screen, head.triangles, size * samples)
+    if view.roll % 360 == 180:  # Upside down means inverted, and not lit from the chin.
+        view = replace(view, roll=0, x=-view.x, y=-view.y, rotate=view.rotate + 180)
+    # Quarter turns move finished pixels, so they are exact. The camera turns for the rest.
+    quarters, rest = int(view.rotate // 90), view.rotate % 90
+    shift = complex(view.x, view.y) * np.exp(-1j * np.radians(rest))
+    framed = replace(view, roll=view.roll + rest, x=float(shift.real), y=float(shift.imag))
+    samples = 2 if size >= 100 else 4
+    pose = rotation(view.yaw, view.pitch, framed.roll)
+    projection = _projection(pose, framed, size * samples)
 
+    points, landmarks = head._posed(view)
+    screen = transform(points, projection)
+    _, nearest = rasterise(screen, head.triangles, size * samples)
     # Lighting is worked out in the head's frame, so that its normals need no turning.
-    lamp_frame = rotation(view.light_azimuth, view.light_elevation).T @ pose
-    lit = lamp_visibility(points, normals, head.occluders, lamp_frame)
-    lamp, camera = lamp_frame[2], pose[2]
-    # The cornea bulges, so its glint lies nearer to the pupil than a sphere's would.
-    ways = np.array([lamp, camera, lamp + camera, lamp + 3 * camera])
-    ways /= np.linalg.norm(ways, axis=1, keepdims=True) + 1e-9
-    directions = tuple(map(tuple, ways.tolist()))
-    mesh = (screen, head.paint, normals, ambient, lit)
-    rgba = shade(nearest, samples, head.triangles, mesh, head.palette, detail_tile(), directions)
-    return Rendering(rgba, (screen[head.landmark_vertices, :2] + 0.5) / samples - 0.5)
+    lamp_frame = rotation(view.light_azimuth, view.light_elevation).T
+    lamp_frame = lamp_frame @ rotation(view.yaw, view.pitch, view.roll)
+    rgba = head._shade(view, Shot(screen, nearest, samples, pose[2], lamp_frame))
+
+    marks = (transform(landmarks, projection)[:, :2] + 0.5) / samples - 0.5
+    for _ in range(quarters % 4):
+        marks = np.column_stack([marks[:, 1], size - 1 - marks[:, 0]])
+    return Rendering(
+        np.ascontiguousarray(np.rot90(rgba, quarters)),
+        marks,
+        partial(_depth, screen, head.triangles, size, samples, quarters),
+        partial(_oval, framed, size, quarters, len(landmarks) > 0),
+    )
+
+
+def _depth(
+    screen: np.ndarray, triangles: np.ndarray, size: int, samples: int, quarters: int
+) -> np.ndarray:
+    """That of each pixel's nearest sample, since a mean across an edge would lie on no surface."""
+    nearness, _ = rasterise(screen, triangles, size * samples)
+    nearest = nearness.reshape(size, samples, size, samples).max(axis=(1, 3))
+    return np.rot90(1 / nearest.clip(min=1e-6), quarters)
+
+
+def _oval(view: View, size: int, quarters: int, is_face: bool) -> np.ndarray:
+    centre = oval.CENTRE if is_face else PIVOT[None].astype(np.float32)
+    pose = rotation(view.yaw, view.pitch, view.roll)
+    x, y, nearness = transform(centre, _projection(pose, view, size))[0].tolist()
+    zoom = nearness * size * view.scale * _CAMERA_DISTANCE / _FRAME_WIDTH
+    width, height = oval.HALF_AXES
+    cover = oval.Oval(x, y, zoom * width, zoom * height, view.roll).cover(size, size)
+    return np.rot90(cover, quarters)
 
 
 def _projection(pose: np.ndarray, view: View, size: int) -> np.ndarray:

@@ -19,7 +19,7 @@ _NX, _NY, _NZ, _SKY, _LAMP, _STRANDS, _GRAIN, _SPOTS, _LINES, _RESULT = range(13
 _ROWS = _RESULT + 3
 _BATCH = 128
 
-_KEY, _AMBIENT, _FILL = 0.78, 0.25, 0.1
+KEY, AMBIENT, FILL = 0.78, 0.25, 0.1
 _WRAP = 0.24, 0.16, 0.12  # Red light travels farthest under the skin, so shadows end warm.
 _PUPIL, _IRIS = 0.16, 0.43  # In eyeball radii.
 _LEVELS = 16383
@@ -98,10 +98,10 @@ def _colour(table: np.ndarray, palette: Palette, directions: tuple[Triple, ...])
         shine = lamp * gloss * max(_cosine(table, i, skin_mirror), 0.0) ** 24
         glint = _unit(250 * (_cosine(table, i, eye_mirror) - 0.9955))
         shine += is_eye * glint * (0.25 + 0.6 * lamp)
-        surround = table[_SKY, i] * (_AMBIENT + _FILL * max(_cosine(table, i, to_camera), 0.0))
+        surround = table[_SKY, i] * (AMBIENT + FILL * max(_cosine(table, i, to_camera), 0.0))
         facing = _cosine(table, i, to_lamp)
         for channel in range(3):
-            diffuse = _KEY * lamp * max(facing + _WRAP[channel], 0.0) / (1 + _WRAP[channel])
+            diffuse = KEY * lamp * max(facing + _WRAP[channel], 0.0) / (1 + _WRAP[channel])
             table[_RESULT + channel, i] = _unit(colour[channel] * (surround + diffuse) + shine)
 
 

@@ -1,8 +1,11 @@
 """How a head is posed, framed and lit."""
 
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
+
+from steadface.base.errors import InputError
 
 PIVOT = np.array([0, 7.1, 0.6])
 
@@ -21,6 +24,27 @@ class View:
     light_elevation: float = 30.0  # Positive is from above.
     expression: str = "neutral"
     expression_strength: float = 1.0  # From 0, which is neutral, to 1.
+    gaze_yaw: float = 0.0  # Of the eyes in the head, with the signs of yaw and pitch.
+    gaze_pitch: float = 0.0
+    rotate: float = 0.0  # Of the finished picture, light and all. Positive is anticlockwise.
+
+
+LIMITS = {
+    **dict.fromkeys(("yaw", "pitch", "roll", "rotate"), (-360, 360)),
+    **dict.fromkeys(("light_azimuth", "light_elevation"), (-360, 360)),
+    "x": (-1, 1),
+    "y": (-1, 1),
+    "scale": (0.05, 8),
+    "expression_strength": (0, 1),
+    "gaze_yaw": (-40, 40),
+    "gaze_pitch": (-30, 30),
+}
+SIZES = 16, 2048
+
+
+def check_range(name: str, value: float | None, lowest: float, highest: float) -> None:
+    if value is not None and not (isinstance(value, Real) and lowest <= value <= highest):
+        raise InputError(f"{name} must lie in {lowest}..{highest}, not {value}")
 
 
 def rotation(yaw: float, pitch: float, roll: float = 0.0) -> np.ndarray:

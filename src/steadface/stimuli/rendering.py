@@ -1,0 +1,85 @@
+"""A rendered picture, with all that the renderer knows about it."""
+
+import io
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Rendering:
+    """Every model takes one as it takes any picture, and a notebook shows it.
+
+    Attributes
+    ----------
+    pixels : uint8 of shape (size, size, 3), or (size, size) if ``grey``.
+    rgba : the head alone, with alpha that is not premultiplied.
+    landmarks : x and y of the subject's right and left pupil, the nose's tip, and the right and
+        left corner of the mouth. The first pixel's centre is (0, 0). Objects have none.
+    mask : where the head covers at least half of a pixel.
+    inner_face : where it fills a pixel inside the oval. An object is measured whole.
+    depth : float32 decimetres in front of the camera, and NaN outside ``mask``.
+    """
+
+    rgba: np.ndarray
+    landmarks: np.ndarray
+    # Few callers want these two, so they are drawn on demand.
+    _draw_depth: Callable[[], np.ndarray]
+    _draw_oval: Callable[[], np.ndarray]
+    background: np.ndarray | None = field(default=None, kw_only=True)
+    grey: bool = field(default=False, kw_only=True)
+
+    @cached_property
+    def pixels(self) -> np.ndarray:
+        return self.over(self.background, self.grey)
+
+    @property
+    def alpha(self) -> np.ndarray:
+        """The share of each pixel that the head covers, as float32 in 0..1."""
+        return self.rgba[..., 3] / np.float32(255)
+
+    @property
+    def mask(self) -> np.ndarray:
+        return self.rgba[..., 3] >= 128
+
+    @cached_property
+    def inner_face(self) -> np.ndarray:
+        filled = self.rgba[..., 3] == 255
+        return filled & (self._draw_oval() == 1) if len(self.landmarks) else filled
+
+    @cached_property
+    def depth(self) -> np.ndarray:
+        return np.where(self.mask, self._draw_depth(), np.float32("nan"))
+
+    def through_oval(self) -> "Rendering":
+        rgba = self.rgba.copy()
+        rgba[..., 3] = np.rint(rgba[..., 3] * self._draw_oval())
+        rgba[rgba[..., 3] == 0] = 0
+        return replace(self, rgba=rgba)
+
+    def over(self, background: np.ndarray | None = None, grey: bool = False) -> np.ndarray:
+        """uint8 pixels of the head on a grey or RGB ``background`` of its size, or on black."""
+        return composite(self.rgba, background, grey)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.pixels, dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        return f"<Rendering of {len(self.rgba)}×{len(self.rgba)} pixels>"
+
+    def _repr_png_(self) -> bytes:
+        file = io.BytesIO()
+        Image.fromarray(self.pixels).save(file, "PNG")
+        return file.getvalue()
+
+
+def composite(rgba: np.ndarray, background: np.ndarray | None, grey: bool) -> np.ndarray:
+    front = Image.fromarray(rgba)
+    behind = Image.new("RGB", front.size) if background is None else Image.fromarray(background)
+    picture = behind.convert("RGB")
+    picture.paste(front, mask=front)
+    return np.array(picture.convert("L") if grey else picture)
