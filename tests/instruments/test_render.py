@@ -3,9 +3,11 @@ import json
 
 import numpy as np
 import pytest
+import trimesh
 from PIL import Image
 
 import steadface
+from steadface.datasets.frames import read_frames
 from steadface.stimuli.heads import EXPRESSIONS, make_head
 from steadface.stimuli.renderer import render_head
 from steadface.stimuli.view import View
@@ -41,14 +43,15 @@ def test_a_row_of_the_manifest_rebuilds_its_picture(tmp_path):
         "file,identity,seed,skin_tone,albedo,size,grey,background,yaw,pitch,roll,x,y,scale,"
         "light_azimuth,light_elevation,expression,expression_strength,luminance,contrast,"
         "right_eye_x,right_eye_y,left_eye_x,left_eye_y,nose_x,nose_y,"
-        "right_mouth_x,right_mouth_y,left_mouth_x,left_mouth_y"
+        "right_mouth_x,right_mouth_y,left_mouth_x,left_mouth_y,"
+        "gaze_yaw,gaze_pitch,rotate,sex,age,caricature,morph,towards,frame"
     )
     view = View(**{name: type(value)(row[name]) for name, value in vars(View()).items()})
     assert view.pitch == 10
     assert view.yaw != 0
     rendering = render_head(make_head(5, "own", 2), view, 64)
     np.testing.assert_array_equal(pictures(tmp_path)[0], rendering.over())
-    landmarks = np.array(list(row.values())[-10:], float)
+    landmarks = np.array(list(row.values())[20:30], float)
     np.testing.assert_allclose(landmarks, rendering.landmarks.ravel(), atol=0.006)
 
 
@@ -67,9 +70,10 @@ def test_luminance_and_contrast_are_matched_on_a_transparent_background(tmp_path
     options = {"albedo": "own", "background": "transparent", "size": 100, "grey": grey}
     steadface.render(tmp_path, identities=6, luminance=110, contrast=45, **options)
     for row, pixels in zip(manifest(tmp_path), pictures(tmp_path), strict=True):
+        inner = steadface.Head(int(row["identity"]), "own").render(size=100).inner_face
         assert pixels.shape == (100, 100, 2 if grey else 4)
         assert pixels[0, 0, -1] == 0
-        head = pixels[pixels[..., -1] == 255, :-1] @ ([1] if grey else [0.299, 0.587, 0.114])
+        head = pixels[inner, :-1] @ ([1] if grey else [0.299, 0.587, 0.114])
         assert (head.mean(), head.std()) == pytest.approx((110, 45), abs=0.3)
         assert float(row["contrast"]) == pytest.approx(head.std(), abs=0.1)
 
@@ -124,6 +128,15 @@ def test_a_failed_run_leaves_the_run_before_whole(run, tmp_path):
         ("--background 256", "transparent"),
         ("--background noise --backgrounds .", "uses no photographs"),
         ("--luminance nan", "luminance"),
+        ("--morph 0.5", "towards"),
+        ("--sex both", "female, male"),
+        ("--age 10", "25..90"),
+        ("--match colour", "histogram"),
+        ("--match histogram --size 2048 --count 9", "over the limit"),
+        ("--movie --size 33", "even"),
+        ("--movie --background transparent", "movie"),
+        ("--objects tables", "chairs and paperclips"),
+        ("--objects chairs --expression smile", "is for heads"),
     ],
 )
 def test_bad_input_is_refused_before_anything_is_written(run, tmp_path, arguments, words):
@@ -134,3 +147,53 @@ def test_bad_input_is_refused_before_anything_is_written(run, tmp_path, argument
 def test_the_help_names_every_expression(run):
     text = run("render", "--help").out
     assert [name for name in EXPRESSIONS if name not in text] == []
+
+
+def test_the_command_draws_the_face_space_of_python(run, tmp_path):
+    run(
+        *("render", "--out", tmp_path, "--identities", "3:3", "--sex", "Female", "--age", 60),
+        *("--caricature", 1.5, "--morph", "0,0.4", "--towards", 8, "--gaze-yaw", 20),
+        *("--oval", "--rotate", 180, "--size", 64, "--background", 128),
+    )
+    who = {"sex": "female", "age": 60}
+    average = steadface.Head.average(**who)
+    ann, bob = (average.morph(steadface.Head(number, **who), 1.5) for number in (3, 8))
+    for row, pixels in zip(manifest(tmp_path), pictures(tmp_path), strict=True):
+        expected = ann.morph(bob, float(row["morph"])).render(
+            gaze_yaw=20, oval=True, rotate=180, size=64, background=128
+        )
+        np.testing.assert_array_equal(pixels, expected)
+
+
+def test_a_matched_set_has_one_histogram(tmp_path):
+    options = {"albedo": "own", "oval": True, "background": "transparent", "grey": True}
+    steadface.render(tmp_path, identities=4, match="histogram,spectrum", size=100, **options)
+    faces = [picture[picture[..., 1] == 255, 0] for picture in pictures(tmp_path)]
+    assert np.ptp([np.percentile(face, range(5, 100, 5)) for face in faces], axis=0).max() <= 1
+
+
+def test_a_movie_holds_the_pictures_in_order(tmp_path):
+    options = {"identities": 2, "yaw": "-40:40:20", "size": 64, "background": 128}
+    steadface.render(tmp_path / "stills", **options)
+    steadface.render(tmp_path / "movies", movie=True, fps=10, **options)
+    stills = np.array(pictures(tmp_path / "stills")[5:], float)
+    frames = list(read_frames(tmp_path / "movies" / "head-0001.mp4"))
+    assert [frame.seconds for frame in frames] == pytest.approx([0, 0.1, 0.2, 0.3, 0.4])
+    assert np.abs(stills - [frame.pixels for frame in frames]).mean(axis=(1, 2, 3)).max() < 2.5
+    assert [row["frame"] for row in manifest(tmp_path / "movies")] == list("01234" * 2)
+
+
+def test_learn_reads_the_movies(tmp_path, detector):
+    steadface.render(tmp_path, identities=3, yaw="-30:30:10", fps=10, movie=True, scale=1.4)
+    assert steadface.learn(tmp_path, out=tmp_path / "movies.book", features="hog").groups == 3
+
+
+def test_meshes_are_named_after_their_files(run, tmp_path):
+    meshes, out = tmp_path / "meshes", tmp_path / "out"
+    meshes.mkdir()
+    trimesh.creation.box().export(meshes / "Box.OBJ", "obj")
+    trimesh.creation.cone(1, 2).export(meshes / "cone.glb")
+    assert run("render", "--out", out, "--objects", meshes, "--json").json["identities"] == 2
+    assert [row["file"] for row in manifest(out)] == ["Box-0000/00000.png", "cone-0001/00000.png"]
+    assert str(tmp_path) not in (out / "render.json").read_text()
+    assert run("render", "--out", out, "--objects", meshes, "--identities", 3).refused("no mesh 2")

@@ -24,6 +24,7 @@ Contrast = Annotated[
 Match = Annotated[
     str | None,
     typer.Option(
-        metavar="NAMES", help="Give all the set's average luminance, histogram or spectrum."
+        metavar="NAMES",
+        help="Give all their average luminance, histogram, frequencies or spectrum.",
     ),
 ]

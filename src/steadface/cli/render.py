@@ -142,9 +142,8 @@ def command(
     if json:
         print_json(result)
         return
-    print(
-        f"Rendered {counted(result.images, 'frame' if movie else 'picture')}, listed in {result.manifest}"
-    )
+    pictures = counted(result.images, "frame" if movie else "picture")
+    print(f"Rendered {pictures}, listed in {result.manifest}")
     if 0 < result.photographs < (result.identities if movie else result.images):
         pool = counted(result.photographs, "photograph")
         print(f"The pool holds {pool}, so backgrounds recur in other crops.")

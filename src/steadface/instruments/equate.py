@@ -54,8 +54,8 @@ def equate(
     ----------
     paths : photographs, and folders to search for them.
     out : gets their sub-folders, and ``manifest.csv`` with the luminance and contrast reached.
-    match : give all their average ``"luminance"`` (mean and deviation), ``"histogram"`` or
-        ``"spectrum"``. Each of the last two includes the first.
+    match : give all their average ``"luminance"`` (mean and deviation), ``"histogram"``, spatial
+        ``"frequencies"`` or whole ``"spectrum"``. Each of the others includes the first.
     luminance, contrast : this mean and this deviation of grey levels, in place of the average.
     oval : show only the inner face.
     rotate : 0, 90, 180 or 270 degrees anticlockwise.
@@ -90,7 +90,7 @@ def equate(
         for photo, stimulus in zip(photos, runtime.parallel_map(frame, photos), strict=True):
             stimuli.append(stimulus)
             matching.check_room(pixels := pixels + stimulus[1].size)
-            if "spectrum" in matching.properties and stimulus[1].shape != stimuli[0][1].shape:
+            if matching.is_spectral and stimulus[1].shape != stimuli[0][1].shape:
                 raise InputError(
                     f"{photo.name}: its size is not that of {photos.items[0].name}, "
                     "so their spectra cannot be matched"

@@ -131,7 +131,7 @@ def render(
         and else ``"none"``.
     backgrounds : a folder of photographs to use in place of the bundled ones.
     luminance, contrast : give each inner face this mean and this deviation of grey levels.
-    match : give all pictures their average ``"luminance"``, ``"histogram"`` or ``"spectrum"``.
+    match : what the whole set shares, as in :func:`steadface.equate`.
     oval : show only the inner face.
     movie, fps : write each head's pictures as the frames of one MP4 file, at this rate.
     seed : governs who the heads are, what is drawn from ranges, and the backgrounds.

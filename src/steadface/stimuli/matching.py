@@ -1,6 +1,6 @@
 """Equal luminance, contrast, histogram and spectrum, so that none of them tells stimuli apart.
 
-The three steps follow Willenbockel et al., "Controlling low-level image properties: the SHINE
+The steps follow Willenbockel et al., "Controlling low-level image properties: the SHINE
 toolbox". They change the grey level (luma) alone, and the colour is put back afterwards.
 """
 
@@ -14,7 +14,7 @@ from steadface.base.errors import InputError, check_choice
 from steadface.samples.images import to_grey
 from steadface.stimuli.view import check_range
 
-PROPERTIES = ("luminance", "histogram", "spectrum")
+PROPERTIES = ("luminance", "histogram", "frequencies", "spectrum")
 MAX_PIXELS = 100_000_000  # Of a set that is matched as one, which must fit in memory.
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
@@ -51,6 +51,10 @@ class Matching:
         check_range("luminance", self.luminance, 0, 255)
         check_range("contrast", self.contrast, 0, 127)
 
+    @property
+    def is_spectral(self) -> bool:
+        return not {"frequencies", "spectrum"}.isdisjoint(self.properties)
+
     def check_room(self, pixels: int) -> None:
         if self.properties and pixels > MAX_PIXELS:
             raise InputError(
@@ -66,7 +70,7 @@ class Matching:
         if seen:
             greys = self._greys([stimuli[index] for index in seen])
             for index, grey in zip(seen, greys, strict=True):
-                results[index] = _recoloured(results[index], grey)
+                results[index] = _recoloured(results[index], np.rint(grey))
         return results
 
     def _greys(self, stimuli: Sequence[Stimulus]) -> list[np.ndarray]:
@@ -86,25 +90,26 @@ class Matching:
 
         greys = levelled(greys)
         restore = _with_mean_histogram(greys, regions) if "histogram" in self.properties else None
-        if "spectrum" not in self.properties:
+        if not self.is_spectral:
             return restore(greys) if restore else greys
         # Each step disturbs the other a little, so they take turns. The grey levels come last.
         windows = [rgba[..., 3] for rgba, _ in stimuli]
+        by_ring = "spectrum" not in self.properties
         for _ in range(_ALTERNATIONS):
-            greys = (restore or levelled)(_with_mean_spectrum(greys, windows))
+            greys = (restore or levelled)(_with_mean_spectrum(greys, windows, by_ring))
         return greys
 
 
 def _with_levels(
     grey: np.ndarray, region: np.ndarray, luminance: float | None, contrast: float | None
 ) -> np.ndarray:
-    """Whole grey levels. Without a ``contrast`` they are only scaled, so that black stays black."""
+    """Without a ``contrast``, grey levels are only scaled, so that black stays black."""
     inside = grey[region].astype(float)
     luminance = inside.mean() if luminance is None else luminance
     gain, lift = 1.0, 0.0
-    # Clipping at black and white takes back part of each correction, so correct again.
+    # Rounding and clipping take back part of each correction, so correct again.
     for _ in range(_CORRECTIONS):
-        reached = (gain * inside + lift).clip(0, 255)
+        reached = np.rint(gain * inside + lift).clip(0, 255)
         mean, spread = reached.mean(), reached.std()
         wanted = spread if contrast is None else contrast
         if max(abs(mean - luminance), abs(spread - wanted)) < _CLOSE_ENOUGH:
@@ -112,7 +117,7 @@ def _with_levels(
         ratio = luminance / max(mean, 1e-3) if contrast is None else contrast / max(spread, 1e-3)
         ratio = min(ratio, 4)
         gain, lift = gain * ratio, luminance + (lift - mean) * ratio
-    return np.rint(gain * grey + lift).clip(0, 255).astype(np.float32)
+    return (gain * grey + lift).clip(0, 255).astype(np.float32)
 
 
 def _with_mean_histogram(
@@ -120,7 +125,7 @@ def _with_mean_histogram(
 ) -> Callable[[Iterable[np.ndarray]], list[np.ndarray]]:
     """A function that gives each picture the mean of these pictures' histograms, exactly."""
     shares = [
-        np.bincount(grey[region].astype(int), minlength=256) / region.sum()
+        np.bincount(np.rint(grey[region]).astype(int), minlength=256) / region.sum()
         for grey, region in zip(greys, regions, strict=True)
     ]
     cumulative = np.mean(shares, axis=0).cumsum()
@@ -140,19 +145,32 @@ def _with_mean_histogram(
 
 
 def _with_mean_spectrum(
-    greys: Sequence[np.ndarray], windows: Sequence[np.ndarray]
+    greys: Sequence[np.ndarray], windows: Sequence[np.ndarray], by_ring: bool
 ) -> Iterator[np.ndarray]:
-    """Each keeps its phases. What is hidden counts as the mean, so the outline adds no edge."""
+    """Each keeps its phases. What is hidden counts as the mean, so the outline adds no edge.
 
-    def transformed(grey: np.ndarray, window: np.ndarray) -> tuple[float, np.ndarray]:
+    With ``by_ring``, only the power of all orientations together is matched at each frequency.
+    """
+    shape = greys[0].shape
+    cycles = np.hypot(fft.fftfreq(shape[0])[:, None], fft.fftfreq(shape[1])) * min(shape)
+    rings = np.rint(cycles).astype(int)
+
+    def transformed(grey: np.ndarray, window: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         mean = float(np.average(grey, weights=window))
-        return mean, fft.rfft2((grey - mean) * (window > 0))
+        spectrum = fft.fft2((grey - mean) * (window > 0))
+        if by_ring:
+            return (
+                mean,
+                spectrum,
+                np.bincount(rings.ravel(), abs(spectrum).ravel() ** 2)[rings] ** 0.5,
+            )
+        return mean, spectrum, abs(spectrum)
 
-    amplitudes = sum(abs(spectrum) for _, spectrum in map(transformed, greys, windows)) / len(greys)
-    for mean, spectrum in map(transformed, greys, windows):
-        phases = spectrum / (abs(spectrum) + 1e-12)
-        phases[0, 0] = 0
-        yield (mean + fft.irfft2(amplitudes * phases, greys[0].shape)).clip(0, 255)
+    wanted = sum(own for _, _, own in map(transformed, greys, windows)) / len(greys)
+    for mean, spectrum, own in map(transformed, greys, windows):
+        spectrum *= wanted / (own + 1e-6)
+        spectrum[0, 0] = 0
+        yield (mean + fft.ifft2(spectrum).real).clip(0, 255)
 
 
 def _recoloured(rgba: np.ndarray, grey: np.ndarray) -> np.ndarray:

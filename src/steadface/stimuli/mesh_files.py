@@ -55,6 +55,9 @@ def _check_surface(patches: list[Patch]) -> None:
 
 def _patch(mesh: Any, matrix: np.ndarray, painted: bool) -> Patch:
     faces, visual = np.asarray(mesh.faces), mesh.visual
+    declared = mesh.metadata.get("_ply_raw", {}).get("face", {}).get("length", 0)
+    if len(faces) < declared:  # trimesh reads a text PLY as far as it goes.
+        raise InputError(f"damaged mesh (it ends after {len(faces):,} of {declared:,} faces)")
     corners = (np.asarray(mesh.vertices) @ matrix[:3, :3].T + matrix[:3, 3])[faces]
     if not painted or visual.kind is None:
         return Patch(corners)

@@ -65,7 +65,7 @@ def _paperclip(rng: np.random.Generator) -> list[np.ndarray]:
         if not steps or np.cos(np.radians(140)) < step @ steps[-1] < 0.5:
             steps.append(step)
     joints = np.cumsum([np.zeros(3), *steps], axis=0)
-    radius = 0.04 * np.linalg.norm(np.ptp(joints, axis=0)) / 2  # Alike once the wire is scaled.
+    radius = 0.055 * np.linalg.norm(np.ptp(joints, axis=0)) / 2  # Alike once the wire is scaled.
     return [
         _bar(start - radius * step / 2, end + radius * step / 2, radius, radius, 12)
         for step, (start, end) in zip(steps, pairwise(joints), strict=True)

@@ -37,7 +37,7 @@ LIMITS = {
     "scale": (0.05, 8),
     "expression_strength": (0, 1),
     "gaze_yaw": (-40, 40),
-    "gaze_pitch": (-30, 30),
+    "gaze_pitch": (-25, 25),
 }
 SIZES = 16, 2048
 

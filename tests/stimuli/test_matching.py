@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import ndimage
+from skimage.color import rgb2lab
+
+from steadface import Head
+from steadface.stimuli.matching import Matching
+
+LUMA = [0.299, 0.587, 0.114]
+
+
+def textures(seed):
+    """They differ in mean, spread, skew, grain and orientation."""
+    rng = np.random.default_rng(seed)
+    for number in range(4):
+        field = ndimage.gaussian_filter(rng.normal(size=(40, 50)), (1 + number / 2, 1), mode="wrap")
+        field = np.exp(0.1 * (number + 1) * field / field.std())
+        grey = 90 + 20 * number + (10 + 3 * number) * (field - field.mean()) / field.std()
+        rgba = np.dstack([grey, grey, grey, np.full_like(grey, 255)]).clip(0, 255).astype(np.uint8)
+        yield rgba, np.ones(grey.shape, bool)
+
+
+def matched(seed, *properties):
+    return np.array(Matching(properties)(list(textures(seed))), float)[..., 0]
+
+
+@given(st.integers(0, 1000))
+def test_luminance_is_shines_formula(seed):
+    plain = matched(seed)
+    means, spreads = plain.mean((1, 2), keepdims=True), plain.std((1, 2), keepdims=True)
+    expected = (plain - means) / spreads * spreads.mean() + means.mean()
+    assert np.abs(matched(seed, "luminance") - expected.clip(0, 255)).max() < 1
+
+
+@given(st.integers(0, 1000))
+def test_histograms_are_equal_and_no_two_pixels_change_order(seed):
+    plain, equal = (matched(seed, *how).reshape(4, -1) for how in ((), ("histogram",)))
+    assert not np.ptp(np.sort(equal), axis=0).any()
+    for before, after in zip(plain, equal, strict=True):
+        assert np.diff(after[np.lexsort((after, before))]).min() >= 0
+
+
+def test_spectra_are_equal_and_phases_are_kept():
+    plain, equal = (np.fft.fft2(matched(0, how)) for how in ("luminance", "spectrum"))
+    gaps = [abs(spectra).std(axis=0).mean() for spectra in (plain, equal)]
+    assert gaps[1] < 0.06 * gaps[0]
+    strong = abs(plain) > 500
+    assert abs(np.angle(equal[strong] / plain[strong])).max() < 0.1
+
+
+def test_frequencies_are_equal_and_orientations_are_not():
+    rings = np.rint(40 * np.hypot(np.fft.fftfreq(40)[:, None], np.fft.fftfreq(50)))
+    amplitudes = abs(np.fft.fft2(matched(0, "frequencies")))
+    means = np.array(
+        [np.linalg.norm(amplitudes[:, rings == ring], axis=1) for ring in range(1, 13)]
+    )
+    assert (np.ptp(means, axis=1) < 0.03 * means.mean(axis=1)).all()
+    assert amplitudes[0, 7:10, :3].mean() > 2 * amplitudes[3, 7:10, :3].mean()
+
+
+@pytest.mark.parametrize("contrast", [None, 40])
+def test_inner_faces_get_one_mean_and_no_skin_gains_colour(contrast):
+    for head in (Head(number, "own") for number in range(8)):
+        plain, equal = head.render(), head.render(luminance=128, contrast=contrast)
+        before, after = plain.pixels[plain.inner_face], equal.pixels[plain.inner_face]
+        assert np.mean(after @ LUMA) == pytest.approx(128, abs=0.2)
+        chroma = [np.hypot(*rgb2lab(skin.mean(axis=0) / 255)[1:]) for skin in (before, after)]
+        assert chroma[1] < 1.1 * chroma[0]
