@@ -1,4 +1,4 @@
-"""Draw the manual's contact sheet: python tools/contact_sheet.py docs/images/heads.jpg"""
+"""Draw the manual's contact sheets: python tools/contact_sheet.py docs/images"""
 
 import csv
 import sys
@@ -11,7 +11,7 @@ from PIL import Image
 import steadface
 
 STUDIO = {"albedo": "own", "background": 130, "scale": 1.5}
-ROWS = [
+HEADS = [
     STUDIO | {"identities": 10},
     STUDIO | {"identities": "10:19", "yaw": 30},
     STUDIO | {"identities": 10, "albedo": "equal"},
@@ -21,16 +21,35 @@ ROWS = [
     STUDIO | {"identities": [6], "light_azimuth": "-90:90:45", "light_elevation": [-40, 40]},
     {"identities": 10, "level": 4, "background": "natural"},
 ]
+FACE_SPACE = [
+    STUDIO | {"identities": [3], "morph": "0:1:0.111", "towards": 10},
+    STUDIO | {"identities": [1, 6], "caricature": [-1, 0, 1, 1.5, 2], "albedo": "equal"},
+    STUDIO | {"identities": [6], "sex": "female,male", "age": "25:89:16"},
+    STUDIO | {"identities": [8], "gaze_yaw": "-30:30:15", "gaze_pitch": [0, 12], "scale": 3},
+]
+OVALS = STUDIO | {"identities": 10, "oval": True, "scale": 2.8}
+CONTROLLED = [
+    STUDIO | {"identities": [2], "rotate": "0:180:20"},
+    STUDIO | {"identities": 10, "luminance": 128},
+    OVALS,
+    OVALS | {"match": "histogram,frequencies", "grey": True},
+    OVALS | {"match": "histogram,spectrum", "grey": True},
+]
+OBJECTS = [
+    {"objects": name, "identities": 10, "yaw": 35, "pitch": -15, "scale": 1.4}
+    for name in ("chairs", "paperclips")
+]
+SHEETS = {"heads": HEADS, "face-space": FACE_SPACE, "controlled": CONTROLLED, "objects": OBJECTS}
 
 
 def draw_row(options: dict) -> np.ndarray:
     with TemporaryDirectory() as folder:
         manifest = Path(steadface.render(folder, size=140, **options).manifest)
         rows = csv.DictReader(manifest.read_text().splitlines())
-        return np.hstack([Image.open(Path(folder, row["file"])) for row in rows])
+        return np.hstack([Image.open(Path(folder, row["file"])).convert("RGB") for row in rows])
 
 
 if __name__ == "__main__":
-    Image.fromarray(np.vstack([draw_row(options) for options in ROWS])).save(
-        sys.argv[1], quality=84
-    )
+    for name, rows in SHEETS.items():
+        sheet = Image.fromarray(np.vstack([draw_row(options) for options in rows]))
+        sheet.save(Path(sys.argv[1], f"{name}.jpg"), quality=84)

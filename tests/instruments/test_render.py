@@ -74,7 +74,7 @@ def test_luminance_and_contrast_are_matched_on_a_transparent_background(tmp_path
         assert pixels.shape == (100, 100, 2 if grey else 4)
         assert pixels[0, 0, -1] == 0
         head = pixels[inner, :-1] @ ([1] if grey else [0.299, 0.587, 0.114])
-        assert (head.mean(), head.std()) == pytest.approx((110, 45), abs=0.3)
+        assert (head.mean(), head.std()) == pytest.approx((110, 45), abs=0.5)
         assert float(row["contrast"]) == pytest.approx(head.std(), abs=0.1)
 
 

@@ -66,7 +66,7 @@ def test_noise_is_white_and_uniform():
 
 def test_the_bundled_photographs_show_no_face(detector):
     backgrounds = Backgrounds("natural")
-    assert not any(detect_faces(backgrounds.draw(i, 200), thorough=False) for i in range(16))
+    assert not any(detect_faces(backgrounds.draw(i, 200), searches=1) for i in range(16))
 
 
 def test_bad_pools_are_refused_by_name(tmp_path):

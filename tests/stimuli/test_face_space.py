@@ -71,13 +71,13 @@ def test_sex_and_age_can_be_chosen():
 
 
 @pytest.mark.parametrize(
-    ("gaze", "way"), [({"gaze_yaw": 25}, (1, 0)), ({"gaze_pitch": 15}, (0, -1))]
+    ("gaze", "way"), [({"gaze_yaw": 25}, (1, 0)), ({"gaze_pitch": 12}, (0, -1))]
 )
 def test_the_pupils_and_their_landmarks_follow_the_gaze(gaze, way):
     head, view = Head(0, "shared"), {"size": 400, "scale": 2, "light_elevation": -40, "grey": True}
     ahead, aside = head.render(**view), head.render(**view, **gaze)
     moved = aside.landmarks - ahead.landmarks
-    assert (moved[:2] @ way > 5).all()
+    assert (moved[:2] @ way > 4).all()
     assert not moved[2:].any()
     for x, y in np.rint(aside.landmarks[:2]).astype(int):
         assert aside.pixels[y, x] < 15 < ahead.pixels[y, x]

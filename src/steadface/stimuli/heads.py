@@ -187,7 +187,7 @@ class Head(Solid):
             landmarks[:2] = [centre + radius * gaze for centre, radius in self._eyes]
         if view.gaze_pitch and view.expression != "blink":  # The lids follow the eyes.
             mesh, points = base_mesh(), points.copy()
-            action, degrees = ("eyeWide", 45) if view.gaze_pitch > 0 else ("eyeBlink", -75)
+            action, degrees = ("eyeWide", 18) if view.gaze_pitch > 0 else ("eyeBlink", -75)
             lids = mesh.refine @ mesh.actions[action] * (view.gaze_pitch / degrees / 1000)
             points[: len(lids)] += lids
         return points, landmarks
