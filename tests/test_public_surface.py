@@ -13,7 +13,7 @@ import typer
 from support.stored import SAMPLES
 
 import steadface
-from steadface.cli._main import _build_app
+from steadface.cli._app import _build_app
 
 PINNED = SAMPLES / "public-surface.txt"
 METHODS = ("fit", "transform", "similarity", "paired_similarity", "save")
@@ -66,7 +66,7 @@ def test_each_command_has_a_function_and_takes_json():
 
 def test_help_imports_nothing_heavy():
     script = (
-        "import sys; from steadface.cli._main import _build_app; _build_app();"
+        "import sys; from steadface.cli._app import _build_app; _build_app();"
         "print([name for name in ('numpy', 'numba', 'sklearn', 'PIL') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

@@ -3,18 +3,23 @@
     python tools/calibrate.py LFW_FOLDER [NAME ...]
 
 With no name it measures each model whose entry is missing or stale. It scores all pairs among the
-pictures of View 1's test pairs.
+pictures of View 1's test pairs. Turned faces score low with everybody, which would make a threshold
+too lenient for portraits, so the quarter that fit the canvas's landmarks worst set no threshold.
 """
 
 import sys
 
 import numpy as np
+from msgspec.structs import replace
 
 import steadface
 from steadface.base.formats import write_json
 from steadface.datasets.layouts import open_pairs
 from steadface.representations import zoo
+from steadface.representations.shipped import shipped_key
 from steadface.representations.signatures.default_book import recipe_key
+from steadface.samples import geometry
+from steadface.samples.geometry import CANVAS_LANDMARKS
 from steadface.samples.samples import open_samples
 from steadface.scores.calibration import SHIPPED, Shipped, ShippedFile, calibrate, read_shipped
 from steadface.scores.table import Scores
@@ -22,13 +27,18 @@ from steadface.scores.table import Scores
 
 def key_of(name: str) -> str | None:
     if name == "signatures":
-        return recipe_key(zoo.load("multiscale"))
-    return zoo.load(name)._fingerprint()
+        return shipped_key(recipe_key(zoo.load("multiscale")))
+    return shipped_key(zoo.load(name)._fingerprint())
 
 
 def stale_names() -> list[str]:
-    keys = {name: entry.fingerprint for name, entry in read_shipped().models.items()}
+    keys = {name: entry.key for name, entry in read_shipped().models.items()}
     return [name for name in zoo.summaries() if keys.get(name) != key_of(name)]
+
+
+def misfit(landmarks: np.ndarray) -> float:
+    placed = geometry.apply(geometry.fit_similarity(landmarks, CANVAS_LANDMARKS), landmarks)
+    return np.linalg.norm(placed - CANVAS_LANDMARKS, axis=1).mean()
 
 
 def main(folder: str, *names: str) -> None:
@@ -37,12 +47,15 @@ def main(folder: str, *names: str) -> None:
     rows = np.union1d(pairs.first[tested], pairs.second[tested])
     photos = open_samples([pairs.paths[row] for row in rows], pick=pairs.pick)
     people = [pairs.people[row] for row in rows]
+    misfits = [misfit(photo.landmarks) for photo in photos]
+    frontal = np.less_equal(misfits, np.quantile(misfits, 0.75))
     for name in names or stale_names():
         model = zoo.load(name)
         vectors = photos.vectors(model, name)
-        calibration = calibrate(
-            Scores.among(model.similarity(vectors, vectors), people), "LFW View 1"
-        )
+        scores = Scores.among(model.similarity(vectors, vectors), people)
+        calibration = calibrate(scores[frontal[scores.samples].all(axis=1)], "LFW View 1", "detect")
+        accepts = [round(float(np.mean(scores.genuine >= at)), 4) for at in calibration.thresholds]
+        calibration = replace(calibration, same_pairs=len(scores.genuine), true_accepts=accepts)
         entries = read_shipped().models | {name: Shipped(key_of(name), calibration)}
         current = {name: entries[name] for name in zoo.summaries() if name in entries}
         write_json(SHIPPED, ShippedFile(1, current))

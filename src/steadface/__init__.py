@@ -19,6 +19,8 @@ _HOMES = {
     "align": "instruments.align",
     "audit": "instruments.audit",
     "benchmark": "instruments.benchmark",
+    "calibrate": "instruments.calibrate",
+    "check_model": "instruments.check",
     "embed": "instruments.embed",
     "equate": "instruments.equate",
     "fetch": "instruments.fetch",

@@ -57,7 +57,12 @@ def run(arguments: list[str] | None) -> int:
     # Pillow warns about sizes that we accept, and about EXIF fields that we do not read.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     try:
-        return _build_app()(arguments, prog_name="steadface", standalone_mode=False) or 0
+        return (
+            _build_app()(
+                arguments, prog_name="steadface", standalone_mode=False, windows_expand_args=False
+            )
+            or 0
+        )
     except typer.TyperException as error:
         raise SteadfaceError(_describe_misuse(error)) from error
     except OSError as error:

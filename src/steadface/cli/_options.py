@@ -6,7 +6,7 @@ import typer
 
 MODEL_HELP = (
     "A name from `steadface models`, names joined by +, a .json, .book or .onnx file, "
-    "hf:OWNER/NAME or python:MODULE:CALLABLE."
+    "a .card.json, hf:OWNER/NAME or python:MODULE:CALLABLE."
 )
 
 
@@ -36,7 +36,13 @@ ValueRange = Annotated[
     str | None,
     typer.Option(
         metavar="LOW,HIGH|imagenet",
-        help="The pixel values that an .onnx model expects.  [default: -1,1]",
+        help="The pixel values that an .onnx model expects; also mean-subtracted.  "
+        "[default: its card's, or found by trial]",
     ),
 ]
-Bgr = Annotated[bool, typer.Option("--bgr", help="An .onnx model expects blue first.")]
+Bgr = Annotated[
+    bool | None,
+    typer.Option(
+        "--bgr/--rgb", help="Whether an .onnx model expects blue first.", show_default=False
+    ),
+]

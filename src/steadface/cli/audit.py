@@ -75,7 +75,7 @@ def command(
     ] = None,
     crop: _options.Crop = None,
     value_range: _options.ValueRange = None,
-    bgr: _options.Bgr = False,
+    bgr: _options.Bgr = None,
     seed: _options.Seed = 0,
     jobs: _options.Jobs = None,
     device: _options.Device = "cpu",

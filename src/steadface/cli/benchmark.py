@@ -25,7 +25,7 @@ def command(
         str | None,
         _options.choice(
             "svm|paper|cosine|own",
-            "How a pair is judged.  [default: own for books, svm for all else]",
+            "How a pair is judged.  [default: svm for hand-built models, else own]",
         ),
     ] = None,
     crop: Annotated[
@@ -76,7 +76,7 @@ def command(
         ),
     ] = None,
     value_range: _options.ValueRange = None,
-    bgr: _options.Bgr = False,
+    bgr: _options.Bgr = None,
     seed: _options.Seed = 0,
     jobs: _options.Jobs = None,
     device: _options.Device = "cpu",
@@ -129,9 +129,10 @@ def _details(result: "Benchmark") -> list[tuple[str, str]]:
         score = _with_error(fresh.accuracy, fresh.sem)
         rows.append(("Without View 1", f"{score} on the {fresh.pairs:,} pairs not in View 1"))
     rules = f" ({result.lfw_rules})" if result.lfw_rules else ""
+    far, tar = result.roc.from_one_percent()
     rows += [
         ("AUC", f"{result.auc:.4f}"),
-        ("True accepts", f"{result.tar_at_1pct_far:.1%} at 1% false accepts"),
+        ("True accepts", f"{tar:.1%} at {far:.0%} false accepts"),
         ("Folds", " ".join(f"{100 * fold.accuracy:.1f}" for fold in result.per_fold)),
         ("Model", result.describe_models()),
         ("Read-out", result.readout),

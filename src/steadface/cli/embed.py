@@ -19,7 +19,7 @@ def command(
     face: Face = "largest",
     crop: options.Crop = None,
     value_range: options.ValueRange = None,
-    bgr: options.Bgr = False,
+    bgr: options.Bgr = None,
     strict: options.Strict = False,
     jobs: options.Jobs = None,
     device: options.Device = "cpu",

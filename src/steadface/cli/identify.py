@@ -24,7 +24,7 @@ def command(
     strict: _options.Strict = False,
     crop: _options.Crop = None,
     value_range: _options.ValueRange = None,
-    bgr: _options.Bgr = False,
+    bgr: _options.Bgr = None,
     jobs: _options.Jobs = None,
     device: _options.Device = "cpu",
     json: _options.Json = False,

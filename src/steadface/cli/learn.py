@@ -43,7 +43,7 @@ def command(
     strict: _options.Strict = False,
     crop: _options.Crop = None,
     value_range: _options.ValueRange = None,
-    bgr: _options.Bgr = False,
+    bgr: _options.Bgr = None,
     seed: _options.Seed = 0,
     jobs: _options.Jobs = None,
     device: _options.Device = "cpu",
@@ -87,6 +87,9 @@ def command(
     if learned.calibrated:
         print(f"Its thresholds are calibrated on the other {learned.held_out:,}.")
     else:
-        print("Too few groups or pictures to calibrate: verify and identify need --threshold.")
+        print(
+            "It has no thresholds, which take photographs of ten people or more: verify and "
+            "identify need --threshold, or a card from `steadface calibrate`."
+        )
     _photos.print_skipped(learned.skipped)
     return None

@@ -23,4 +23,4 @@ def command(json: options.Json = False) -> None:
         ],
     )
     print("\nA MODEL may also be names joined by +, a .json, .book or .onnx file,")
-    print("hf:OWNER/NAME or python:MODULE:CALLABLE.")
+    print("a .card.json, hf:OWNER/NAME or python:MODULE:CALLABLE.")

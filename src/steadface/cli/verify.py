@@ -23,7 +23,7 @@ def command(
     align: _options.Align = "detect",
     crop: _options.Crop = None,
     value_range: _options.ValueRange = None,
-    bgr: _options.Bgr = False,
+    bgr: _options.Bgr = None,
     jobs: _options.Jobs = None,
     device: _options.Device = "cpu",
     json: _options.Json = False,

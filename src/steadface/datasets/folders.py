@@ -12,47 +12,16 @@ from steadface.base.errors import InputError
 from steadface.base.outputs import without_own
 from steadface.base.storage import PathLike
 from steadface.datasets.levels import MANY_FOLDERS, Folders, Pattern, people_level, wrappers
-from steadface.datasets.text import composed
-from steadface.datasets.text import folded as folded
+from steadface.datasets.text import composed, folded
 from steadface.samples.images import IMAGE_SUFFIXES
 
 People = dict[str, list[Path]]
 
 # Folders in which archivers and file servers keep thumbnails and other clutter.
 _CLUTTER = frozenset({"__macosx", "@eadir", "$recycle.bin", "system volume information"})
-_UNREADABLE = (
-    frozenset(
-        {
-            ".3fr",
-            ".arw",
-            ".cr2",
-            ".cr3",
-            ".crw",
-            ".dng",
-            ".erf",
-            ".iiq",
-            ".kdc",
-            ".mrw",
-            ".nef",
-            ".nrw",
-        }
-        | {
-            ".orf",
-            ".pef",
-            ".raf",
-            ".raw",
-            ".rw2",
-            ".rwl",
-            ".sr2",
-            ".srf",
-            ".srw",
-            ".x3f",
-        }  # Cameras'.
-        | {".dcm", ".dib", ".exr", ".hdr", ".hif", ".j2k", ".jp2", ".jpf", ".jpx", ".jxl", ".jxr"}
-        | {".mpo", ".pcx", ".psb", ".psd", ".qoi", ".tga", ".xcf"}
-    )
-    - IMAGE_SUFFIXES
-)
+_CAMERA_RAW = "3fr arw cr2 cr3 crw dng erf iiq kdc mrw nef nrw orf pef raf raw rw2 rwl sr2 srf x3f"
+_OTHER_PICTURES = "dcm dib exr hdr hif jxl jxr pcx psb psd qoi srw tga xcf"
+_UNREADABLE = {f".{name}" for name in f"{_CAMERA_RAW} {_OTHER_PICTURES}".split()} - IMAGE_SUFFIXES
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any
 
 from steadface.base.errors import InputError
+from steadface.instruments._models import load_models
 from steadface.representations import zoo
 from steadface.representations.base import Representation
 from steadface.samples.crops import PAPER_CROPS, Box, CropLike, parse_crop
@@ -43,7 +44,7 @@ def make_blend(
         raise InputError("name at least one model")
     shares, boxes = _shares(len(given), _listed(family), _listed(weight)), _boxes(crop)
     names = [repr(one) if isinstance(one, Representation) else os.fspath(one) for one in given]
-    return Blend(names, [zoo.load(one, **load_options) for one in given], shares, boxes)
+    return Blend(names, load_models(given, **load_options), shares, boxes)
 
 
 def _listed(value: Any) -> list[Any]:

@@ -12,6 +12,7 @@ import numpy as np
 from steadface.base import progress
 from steadface.base.digests import digest, file_digest
 from steadface.base.errors import InputError
+from steadface.base.outputs import writer_of
 from steadface.base.storage import PathLike
 from steadface.datasets.copies import distinct_people
 from steadface.datasets.folders import Tree
@@ -38,6 +39,8 @@ class Material:
     strict: bool
     orbits: list[Orbit] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    people: list[int] = field(default_factory=list)  # The orbits that are photographs of a person.
+    photos: dict[int, list[Sample]] = field(default_factory=dict)  # Behind each orbit that has any.
     _vectors: list[Vectors] = field(default_factory=list)
     _checksums: list[str] = field(default_factory=list)
     _sketches: np.ndarray = field(default_factory=lambda: sketch_files([]))
@@ -123,6 +126,10 @@ class Material:
             (str(name), list(album)) for name, album in groupby(photos, lambda one: one.person)
         ]
         orbits = [Orbit(name, len(album), partial(canvases, album)) for name, album in albums]
+        for number, (_, album) in enumerate(albums, len(self.orbits)):
+            self.photos[number] = album
+            if writer_of(Path(album[0].name)) != "render":
+                self.people.append(number)
         self._add(orbits, photos.checksum, photos.rows)  # These vectors pass through the cache.
 
     def _add_transformed(
@@ -134,6 +141,7 @@ class Material:
             transformed_orbit(Path(photo.name).name, photo.canvas, transformations)
             for photo in photos.items
         ]
+        self.photos |= {number: [one] for number, one in enumerate(photos, len(self.orbits))}
         self._add(orbits, photos.checksum)
 
     def _add_video(self, path: Path) -> None:

@@ -14,7 +14,8 @@ from steadface.base.errors import InputError
 from steadface.base.outputs import Output
 from steadface.base.progress import track
 from steadface.base.storage import PathLike
-from steadface.datasets.folders import folded, list_images
+from steadface.datasets.folders import list_images
+from steadface.datasets.text import folded
 from steadface.samples.align import FoundFace, Pick, parse_pick
 from steadface.samples.images import read_image
 from steadface.samples.samples import Sample, Skipped, open_samples

@@ -12,6 +12,7 @@ from steadface.base.formats import write_csv, write_json
 from steadface.base.sharing import shareable
 from steadface.base.storage import PathLike
 from steadface.instruments._gate import GatedOutput, results_file
+from steadface.instruments._models import cards_of, load_models
 from steadface.protocols.audit.baseline import Baseline
 from steadface.protocols.audit.levels import DESIGNS, Levels
 from steadface.protocols.audit.matching import USUAL_HEADS, Matching
@@ -20,7 +21,6 @@ from steadface.protocols.audit.studio import ALIGNMENTS
 from steadface.protocols.audit.subjects import Subject
 from steadface.protocols.audit.suite import Suite
 from steadface.protocols.audit.summary import Summary
-from steadface.representations import zoo
 from steadface.representations.base import Representation
 from steadface.representations.zoo import ModelLike
 from steadface.samples.crops import CropLike
@@ -46,7 +46,7 @@ def audit(
     baseline: PathLike | None = None,
     crop: CropLike | None = None,
     value_range: str | tuple[float, float] | None = None,
-    bgr: bool = False,
+    bgr: bool | None = None,
     seed: int = 0,
     jobs: int | None = None,
     device: str | None = None,
@@ -86,10 +86,9 @@ def audit(
         raise InputError(f"seed must be 0 or more, not {seed}")
     picked = map(_as_list, (levels, background, axes, faces))
     with runtime.settings(jobs=jobs, device=device, progress=progress):
-        subjects = [
-            Subject(name, zoo.load(model, crop, value_range=value_range, bgr=bgr), align)
-            for name, model in _named(models).items()
-        ]
+        named = _named(models)
+        loaded = load_models(named.values(), crop, value_range=value_range, bgr=bgr)
+        subjects = [Subject(name, model, align) for name, model in zip(named, loaded, strict=True)]
         earlier = None if baseline is None else Baseline(results_file(baseline))
         plan = _plan(suite, albedo, backgrounds, seed, *picked)
         if earlier:
@@ -106,8 +105,7 @@ def audit(
             **plan.settings,
             "backgrounds": None if backgrounds is None else os.fspath(backgrounds),
             "crop": crop,
-            "value_range": value_range,
-            "bgr": bgr,
+            "cards": cards_of(dict(zip(named, loaded, strict=True))),
             "fingerprints": {subject.name: subject.fingerprint for subject in subjects},
         }
         result = AuditResult(

@@ -17,6 +17,7 @@ from steadface.datasets.layouts import dataset_folder, open_pairs
 from steadface.datasets.pairs import PairSet
 from steadface.instruments._blend import Blend, make_blend
 from steadface.instruments._mirror import mirror_pooled_vectors
+from steadface.instruments._models import FOREIGN, cards_of, check_unseen
 from steadface.instruments._pairs import open_paired
 from steadface.protocols.benchmark import published
 from steadface.protocols.benchmark.results import (
@@ -34,7 +35,8 @@ from steadface.readouts.verification import (
     score_pairs,
     without_view1,
 )
-from steadface.representations.signatures.book import Book
+from steadface.representations.base import Representation
+from steadface.representations.joined import Joined
 from steadface.representations.signatures.model import TemplateModel
 from steadface.representations.signatures.recipe import make_recipe
 from steadface.representations.zoo import ModelLike
@@ -44,7 +46,7 @@ from steadface.scores import rates
 from steadface.scores.table import Scores
 
 _FILES = "results.json", "scores.csv", "roc.csv", "roc.png"
-_ROC_FARS = [0.0, 0.001, 0.002, 0.005, *(percent / 100 for percent in range(1, 101))]
+_ROC_FARS = [0.001, 0.002, 0.005, *(percent / 100 for percent in range(1, 101))]
 
 
 def benchmark(
@@ -68,7 +70,7 @@ def benchmark(
     align: str = "detect",
     face: str | int | None = None,
     value_range: str | tuple[float, float] | None = None,
-    bgr: bool = False,
+    bgr: bool | None = None,
     seed: int = 0,
     jobs: int | None = None,
     device: str | None = None,
@@ -84,7 +86,7 @@ def benchmark(
     model : anything that :func:`steadface.load` takes, or several to blend.
     readout : ``"paper"`` for Pinto & Cox's four comparison kernels and SVM, ``"svm"`` for the same
         on standardised vectors, or a threshold on the ``"cosine"`` or on the model's ``"own"``
-        similarity. Books default to ``"own"``, all else to ``"svm"``.
+        similarity. Books and your own models default to ``"own"``, hand-built ones to ``"svm"``.
     crop : a crop as for :func:`steadface.load`, or several to blend. ``"paper"`` stands for the
         three of Pinto & Cox's journal manuscript.
     family : a label for each model. A family counts as one in the blend, whatever its size.
@@ -114,8 +116,8 @@ def benchmark(
         devices.torch_device()  # Refuses a missing GPU before the long work.
         pair_set = open_pairs(dataset, protocol, pairs, seed)
         blend = make_blend(model, crop, family, weight, value_range=value_range, bgr=bgr)
-        all_books = all(isinstance(one, Book | TemplateModel) for one in blend.models)
-        readout = readout or ("own" if learn or all_books else "svm")
+        trained = all(map(_is_trained, blend.models))
+        readout = readout or ("own" if learn or trained else "svm")
         check_readout(readout, pair_set)
         output = None if out is None else Output(out, "benchmark", _FILES, inputs=[pairs])
         photos, scores = _score(pair_set, blend, mirror, readout, book, align, face, seed)
@@ -126,13 +128,17 @@ def benchmark(
         "learn": book,
         "align": align,
         "face": pair_set.pick if face is None else face,
-        "value_range": value_range,
-        "bgr": bgr,
+        "cards": cards_of(dict(zip(blend.names, blend.models, strict=True))),
     }
     labelled_pairs = pair_set.first, pair_set.second, pair_set.same, pair_set.fold
     checksum = digest(photos.checksum, *labelled_pairs)
     rules = published.lfw_rules(blend.models, learned=learn, detected=align == "detect")
     (accuracy, sem), curve = rates.accuracy(scores), rates.roc(scores.genuine, scores.impostor)
+    lowest = rates.lowest_rate(len(scores.impostor))
+    fars = [far for far in _ROC_FARS if far >= lowest]
+    # Only one model's own similarity means the same in `verify`.
+    similar = readout == "own" or (readout == "cosine" and blend.models[0]._kind != "book")
+    reusable = similar and not learn and not mirror and len(blend.members()) == 1
     fresh = without_view1(pair_set, scores)
     result = Benchmark(
         dataset=pair_set.name,
@@ -153,8 +159,8 @@ def benchmark(
         images=len(photos),
         no_face=int(photos.missed.sum()),
         skipped_pairs=pair_set.skipped,
-        per_fold=_per_fold(scores),
-        roc=RocPoints(list(_ROC_FARS), [curve.true_accepts_at(far) for far in _ROC_FARS]),
+        per_fold=_per_fold(scores, reusable),
+        roc=RocPoints(fars, [curve.true_accepts_at(far) for far in fars]),
         provenance=provenance.record(settings, seed, checksum),
     )
     if output:
@@ -162,6 +168,13 @@ def benchmark(
             names = [relative_name(path, dataset_folder(dataset)) for path in pair_set.paths]
             _save(folder, shareable(result), names, scores, curve)
     return result
+
+
+def _is_trained(model: Representation) -> bool:
+    """Such a model has its own idea of likeness, which an SVM on few pairs would only blur."""
+    if isinstance(model, Joined):
+        return all(map(_is_trained, model.parts))
+    return model._kind in ("book", *FOREIGN)
 
 
 def _book_options(learn: bool, options: dict[str, Any]) -> dict[str, Any] | None:
@@ -184,6 +197,8 @@ def _score(
 ) -> tuple[Samples, Scores]:
     plan = None if book is None else plan_learning(pair_set, seed)
     photos = open_paired(pair_set, align, face, plan.paths if plan else ())
+    for model in blend.models:
+        check_unseen(model, photos)
     vectors_of = mirror_pooled_vectors if mirror else Samples.vectors
 
     def members() -> Iterator[Member]:
@@ -212,10 +227,13 @@ def _published(
     return None
 
 
-def _per_fold(scores: Scores) -> list[FoldResult]:
+def _per_fold(scores: Scores, reusable: bool) -> list[FoldResult]:
     return [
         FoldResult(
-            fold + 1, len(part), rates.balanced_accuracy(part), np.asarray(part.threshold).item(0)
+            fold + 1,
+            len(part),
+            rates.balanced_accuracy(part),
+            np.asarray(part.threshold).item(0) if reusable else None,
         )
         for fold, part in scores.by_fold().items()
     ]
@@ -227,6 +245,6 @@ def _save(
     from steadface.report import roc  # Matplotlib is slow to import.
 
     roc.write_scores(folder / "scores.csv", names, scores)
-    roc.write_curve(folder / "roc.csv", curve)
+    roc.write_curve(folder / "roc.csv", curve, result.per_fold[0].threshold is not None)
     roc.draw_curve(folder / "roc.png", curve, result)
     write_json(folder / "results.json", result)

@@ -40,7 +40,7 @@ def embed(
     face: str | int = "largest",
     crop: CropLike | None = None,
     value_range: str | tuple[float, float] | None = None,
-    bgr: bool = False,
+    bgr: bool | None = None,
     strict: bool = False,
     jobs: int | None = None,
     device: str | None = None,
@@ -70,9 +70,7 @@ def embed(
     with runtime.settings(jobs=jobs, device=device, progress=progress):
         files, pick = list_images(paths), parse_pick(face)
         claim_archive(target, "embed")
-        loaded = zoo.load(model, crop, value_range=value_range, bgr=bgr)
-        if layer is not None:
-            loaded = loaded._at_layer(layer)
+        loaded = zoo.load(model, crop, value_range=value_range, bgr=bgr, layer=layer)
         photos = open_samples(files, align=align, pick=pick, strict=strict)
         rows = photos.rows(loaded)
         first = next(rows)
@@ -84,8 +82,7 @@ def embed(
             "align": align,
             "face": pick,
             "crop": crop,
-            "value_range": value_range,
-            "bgr": bgr,
+            "card": loaded.card.summary(),
         }
         others = {
             "paths": [photo.name for photo in photos],

@@ -1,6 +1,7 @@
 """Who, among the people of a gallery, is in a photograph?"""
 
 from collections.abc import Iterable
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -13,7 +14,7 @@ from steadface.instruments._verdicts import face_used, open_faces, threshold_for
 from steadface.representations import zoo
 from steadface.samples.align import Pick, parse_pick
 from steadface.samples.crops import CropLike
-from steadface.samples.samples import Sample, Skipped
+from steadface.samples.samples import Sample, Samples, Skipped
 
 _BLOCK = 512  # Rows of photographs and of the gallery that are compared at a time.
 
@@ -41,6 +42,7 @@ class Identifications(msgspec.Struct, frozen=True):
     gallery_people: int
     gallery_images: int
     skipped: list[Skipped]
+    card: dict[str, Any]  # How the model was fed.
 
 
 def identify(
@@ -56,7 +58,7 @@ def identify(
     strict: bool = False,
     crop: CropLike | None = None,
     value_range: str | tuple[float, float] | None = None,
-    bgr: bool = False,
+    bgr: bool | None = None,
     jobs: int | None = None,
     device: str | None = None,
     progress: bool | None = None,
@@ -95,7 +97,9 @@ def identify(
         known = open_faces(listed, align, "largest", strict)
         names = [str(photo.person) for photo in known]
         representation = zoo.load(model, crop, value_range=value_range, bgr=bgr)
-        threshold, far, source = threshold_for(representation, far, threshold, len(known))
+        threshold, far, source = threshold_for(
+            representation, Samples([*asked, *known]), far, threshold, len(known)
+        )
         known_vectors = known.vectors(representation, "Gallery")
         asked_vectors = asked.vectors(representation, "Photographs")
 
@@ -124,6 +128,7 @@ def identify(
         gallery_people=len(set(names)),
         gallery_images=len(names),
         skipped=asked.skipped + known.skipped,
+        card=representation.card.summary(),
     )
 
 

@@ -12,6 +12,7 @@ from steadface.base import provenance, runtime
 from steadface.base.errors import InputError, check_choice
 from steadface.base.outputs import Output, claim_archive
 from steadface.base.storage import PathLike
+from steadface.instruments._models import sketches_of
 from steadface.instruments._sources import Material
 from steadface.report.orbit_sheet import write_orbit_sheet
 from steadface.representations import zoo
@@ -24,7 +25,7 @@ from steadface.representations.signatures.recipe import make_recipe
 from steadface.samples.align import Pick, parse_pick
 from steadface.samples.cache import stack_rows
 from steadface.samples.crops import CropLike
-from steadface.samples.samples import Skipped
+from steadface.samples.samples import Samples, Skipped
 from steadface.scores.calibration import Calibration, calibrate
 from steadface.scores.table import Scores
 
@@ -62,7 +63,7 @@ def learn(
     strict: bool = False,
     crop: CropLike | None = None,
     value_range: str | tuple[float, float] | None = None,
-    bgr: bool = False,
+    bgr: bool | None = None,
     seed: int = 0,
     jobs: int | None = None,
     device: str | None = None,
@@ -70,7 +71,7 @@ def learn(
 ) -> Learned:
     """Learn what varies within one person's pictures, and write the ``.book`` file ``out``.
 
-    Given ten groups or more, a fifth of them are held out to calibrate the book's thresholds.
+    Given photographs of ten people or more, a fifth of them are held out to calibrate the book.
 
     Parameters
     ----------
@@ -121,13 +122,18 @@ def learn(
 
         sizes = np.array([orbit.size for orbit in material.orbits])
         usable = sizes >= recipe.min_orbit
-        held_out = _hold_out(np.flatnonzero(usable), sizes, seed)
+        held_out = _hold_out(
+            np.array([one for one in material.people if usable[one]], int), sizes, seed
+        )
         groups = np.repeat(np.arange(len(sizes)), sizes)
         vectors = stack_rows(material.vectors(model), len(groups))
         training = np.flatnonzero(~np.isin(groups, held_out))
         grouping = group_rows(groups.tolist(), training, recipe.min_orbit)
         book = Book(model, fit_templates(vectors, grouping, recipe))
-        book.calibration = _calibrate(book, vectors, groups, held_out)
+        aside = Samples([photo for group in held_out for photo in material.photos[group]])
+        book.calibration = _calibrate(book, vectors, groups, held_out, aside.alignment(model.size))
+        albums = (material.photos.get(group, ()) for group in np.unique(groups[grouping.rows]))
+        book.seen = sketches_of(photo for album in albums for photo in album).tobytes()
 
     counts = {"groups": int(usable.sum()), "images": int(sizes[usable].sum())}
     # Only the last part of each path: a book may be shared, and its owner's folders are private.
@@ -174,7 +180,7 @@ def _hold_out(candidates: np.ndarray, sizes: np.ndarray, seed: int) -> np.ndarra
 
 
 def _calibrate(
-    book: Book, vectors: np.ndarray, groups: np.ndarray, held_out: np.ndarray
+    book: Book, vectors: np.ndarray, groups: np.ndarray, held_out: np.ndarray, align: str
 ) -> Calibration | None:
     if not len(held_out):
         return None
@@ -183,4 +189,6 @@ def _calibrate(
     signatures = book._from_vectors(vectors[rows])
     with runtime.single_threaded_blas():
         scores = book.similarity(signatures, signatures)
-    return calibrate(Scores.among(scores, groups[rows]), f"{len(held_out)} held-out groups")
+    return calibrate(
+        Scores.among(scores, groups[rows]), f"{len(held_out)} held-out groups", "detect"
+    )

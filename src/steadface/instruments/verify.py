@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -29,6 +30,7 @@ class Verdict(msgspec.Struct, frozen=True):
     far: float | None
     calibrated_on: str | None
     photos: list[FaceUsed]
+    card: dict[str, Any]  # How the model was fed.
 
 
 def verify(
@@ -42,7 +44,7 @@ def verify(
     align: str = "detect",
     crop: CropLike | None = None,
     value_range: str | tuple[float, float] | None = None,
-    bgr: bool = False,
+    bgr: bool | None = None,
     jobs: int | None = None,
     device: str | None = None,
     progress: bool | None = None,
@@ -74,11 +76,13 @@ def verify(
         # Before a first run's wait for the default book.
         opened = _open_pair((Path(a), Path(b)), align, face)
         representation = zoo.load(model, crop, value_range=value_range, bgr=bgr)
-        threshold, far, source = threshold_for(representation, far, threshold)
+        threshold, far, source = threshold_for(representation, opened, far, threshold)
         vectors = opened.vectors(representation)
         score = float(representation.paired_similarity(vectors[:1], vectors[1:])[0])
     photos = [FaceUsed(photo.name, *face_used(photo)) for photo in opened.items]
-    return Verdict(score >= threshold, score, threshold, far, source, photos)
+    return Verdict(
+        score >= threshold, score, threshold, far, source, photos, representation.card.summary()
+    )
 
 
 def _open_pair(paths: Sequence[Path], align: str, face: Pick | Sequence[Pick]) -> Samples:

@@ -68,21 +68,36 @@ def moments(
 
 
 @_compiled
+def extremes(strip: np.ndarray, pairs: np.ndarray, centre: np.ndarray, bounds: np.ndarray) -> None:
+    """Fill ``bounds`` with each column's least and greatest value over ``pairs``."""
+    columns, low, high = np.empty(COLUMNS, np.float32), bounds[0], bounds[1]
+    low[:], high[:] = np.inf, -np.inf
+    for pair in range(len(pairs)):
+        u, v = strip[pairs[pair, 0]], strip[pairs[pair, 1]]
+        _fill_differences(u, v, columns)
+        _fill_product(u, v, centre, columns)
+        for j in range(COLUMNS):
+            low[j], high[j] = min(low[j], columns[j]), max(high[j], columns[j])
+
+
+@_compiled
 def standardised_columns(
     strip: np.ndarray,
     pairs: np.ndarray,
     centre: np.ndarray,
     mean: np.ndarray,
     scale: np.ndarray,
+    bounds: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Fill each row of ``out`` with one pair's ``(columns - mean) * scale``."""
+    """Fill each row of ``out`` with one pair's ``(columns - mean) * scale``, within bounds."""
+    low, high = bounds[0], bounds[1]
     for pair in range(len(pairs)):
         u, v, columns = strip[pairs[pair, 0]], strip[pairs[pair, 1]], out[pair]
         _fill_differences(u, v, columns)
         _fill_product(u, v, centre, columns)
         for j in range(COLUMNS):
-            columns[j] = (columns[j] - mean[j]) * scale[j]
+            columns[j] = (min(max(columns[j], low[j]), high[j]) - mean[j]) * scale[j]
 
 
 # The next two serve every fold in one visit to a pair: fitted arrays have a row for each fold.
@@ -117,6 +132,7 @@ def projections(
     pairs: np.ndarray,
     centres: np.ndarray,
     means: np.ndarray,
+    bounds: np.ndarray,
     directions: np.ndarray,
 ) -> np.ndarray:
     """``(columns - mean) @ direction`` in each fold."""
@@ -127,8 +143,9 @@ def projections(
         _fill_differences(u, v, columns)
         for fold in range(len(means)):
             mean, direction, total = means[fold], directions[fold], np.float32(0)
+            low, high = bounds[fold, 0], bounds[fold, 1]
             _fill_product(u, v, centres[fold], columns)
             for j in range(COLUMNS):
-                total += (columns[j] - mean[j]) * direction[j]
+                total += (min(max(columns[j], low[j]), high[j]) - mean[j]) * direction[j]
             out[fold, pair] = total
     return out

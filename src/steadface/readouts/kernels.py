@@ -47,6 +47,7 @@ class _Strip:
     centres: np.ndarray
     means: np.ndarray
     scales: np.ndarray
+    bounds: np.ndarray
 
 
 class PairKernels:
@@ -57,7 +58,8 @@ class PairKernels:
     members : the blend. Each comparison of a member adds a kernel whose trace is its weight.
     pairs : (pairs, 2), the rows of the members' vectors that each pair joins.
     training : (folds, pairs), true where a fold trains on a pair.
-    centred : whether vectors are standardised before they are compared.
+    centred : whether vectors are standardised before they are compared, and test pairs' columns
+        are kept within the training pairs' range.
     """
 
     def __init__(
@@ -91,7 +93,7 @@ class PairKernels:
 
         def standardise(strip: _Strip) -> np.ndarray:
             columns = np.empty((len(pairs), COLUMNS), np.float32)
-            fitted = strip.centres[fold], strip.means[fold], strip.scales[fold]
+            fitted = strip.centres[fold], strip.means[fold], strip.scales[fold], strip.bounds[fold]
             comparisons.standardised_columns(_read(strip.source), pairs, *fitted, columns)
             return _live_columns(columns, strip.scales[fold])
 
@@ -106,7 +108,7 @@ class PairKernels:
         def multiply(strip: _Strip) -> np.ndarray:
             fitted = _read(strip.source), self.pairs, strip.centres, strip.means
             directions = comparisons.weighted_sums(*fitted, coefficients) * strip.scales
-            return comparisons.projections(*fitted, directions * strip.scales)
+            return comparisons.projections(*fitted, strip.bounds, directions * strip.scales)
 
         shares = progress.track(parallel_map(multiply, self._strips), "SVMs", len(self._strips))
         return sum(shares, np.zeros(coefficients.shape))
@@ -116,13 +118,16 @@ def _fit_strip(training_pairs: list[np.ndarray], centred: bool, source: np.ndarr
     values, folds = _read(source), len(training_pairs)
     centres = np.zeros((folds, WIDTH), np.float32)
     means, scales = np.empty((2, folds, COLUMNS), np.float32)
+    bounds = np.tile(np.array([[-np.inf], [np.inf]], np.float32), (folds, 1, COLUMNS))
     for fold, pairs in enumerate(training_pairs):
         if centred:
             pictures = np.flatnonzero(np.bincount(pairs.ravel()))
             centres[fold] = comparisons.mean_row(values, pictures)
+            # Standardising magnifies what hardly varies in training, so test values stay in range.
+            comparisons.extremes(values, pairs, centres[fold], bounds[fold])
         means[fold], variance = comparisons.moments(values, pairs, centres[fold])
         scales[fold] = _reciprocal_deviation(variance)
-    return _Strip(source, centres, means, scales)
+    return _Strip(source, centres, means, scales, bounds)
 
 
 def _read(source: np.ndarray) -> np.ndarray:

@@ -38,7 +38,7 @@ def score_pairs(
     Rows of vectors follow ``pair_set.paths``, and so does ``missed``, the mask of missed faces.
     """
     check_readout(readout, pair_set)
-    pairs, training = pair_rows(pair_set), ~tested_in(pair_set)
+    pairs, training = pair_rows(pair_set), pair_set.training()
     if readout in SVM_READOUTS:
         training = balanced(pair_set, training & acquired(pair_set, missed))
         scores = svm_scores(list(members), pairs, pair_set.same, training, centred=readout == "svm")

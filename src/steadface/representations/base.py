@@ -1,7 +1,7 @@
 """What every model is: a scikit-learn transformer from images to vectors."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,11 +11,14 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from steadface.base.digests import digest
 from steadface.base.errors import InputError
 from steadface.base.runtime import parallel_map
+from steadface.representations.card import Card
 from steadface.samples import crops
 from steadface.samples.crops import Box, CropLike
-from steadface.samples.images import ImageLike, check_unit_range, read_image, to_grey
+from steadface.samples.images import ImageLike, check_unit_range, read_image, to_grey, to_rgb
 
 Description = dict[str, Any]
+
+OWN_CROP = "own"  # As a crop: the model's own box, also of pictures that are no canvases.
 
 
 class Representation(TransformerMixin, BaseEstimator):
@@ -27,14 +30,20 @@ class Representation(TransformerMixin, BaseEstimator):
     grey : whether it ignores colour.
     aligned : whether it expects an aligned face.
     crop : the box to cut from each picture, or None for the model's own.
+    card : what was stated or found about its input when it was loaded.
+
+    To write your own, subclass it and define :meth:`encode`, and ``size``, ``grey`` and ``aligned``
+    if they differ.
     """
 
-    _kind: ClassVar[str]  # Names the class in a description; the zoo maps it back.
+    _kind: ClassVar[str] = "own"  # Names the class in a description; the zoo maps it back.
     _own_crop: CropLike = "whole"
 
     size: tuple[int, int] | None = None
+    crop: CropLike | None = None
     grey: bool = True
     aligned: bool = False
+    card: Card = Card()
 
     def __init__(self, crop: CropLike | None = None) -> None:
         self.crop = crop
@@ -62,11 +71,17 @@ class Representation(TransformerMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return True
 
-    # What a model supplies: `_encode`, or `_transform` if it works on whole batches.
+    def encode(self, pixels: np.ndarray) -> np.ndarray:
+        """The features of one picture, in any shape. It runs on many threads at once.
+
+        ``pixels`` are uint8, cropped, of ``size`` if there is one, and ``grey`` or else RGB.
+        """
+        raise NotImplementedError
+
+    # A built-in model may supply `_encode` instead, or `_transform` if it works on whole batches.
 
     def _encode(self, image: ImageLike) -> np.ndarray:
-        """The features of one image. Runs on many threads at once."""
-        raise NotImplementedError
+        return np.asarray(self.encode(self._input(image)), np.float32)
 
     def _transform(self, images: Sequence[ImageLike]) -> np.ndarray:
         vectors = np.empty((0, 0), np.float32)
@@ -80,7 +95,7 @@ class Representation(TransformerMixin, BaseEstimator):
         """The (rows, columns, channels) that a vector flattens, if it is one feature map."""
         return None
 
-    def _at_layer(self, layer: int) -> "Representation":
+    def _at_layer(self, layer: Any) -> "Representation":
         """The same model, read out at an inner layer."""
         raise InputError("this model has no inner layers to read; HT and V1-like models have")
 
@@ -88,12 +103,16 @@ class Representation(TransformerMixin, BaseEstimator):
         """The same model, looking at another box."""
         return clone(self).set_params(crop=box)
 
+    def _inner(self) -> Iterator["Representation"]:
+        """Itself, and every model that it is built from."""
+        yield self
+
     def _always_cropping(self) -> "Representation":
         """The same model, taking a picture of any size for a canvas."""
         box = crops.parse_crop(self._own_crop)
-        if box == crops.WHOLE and not self.aligned:
+        if self.crop is not None or (box == crops.WHOLE and not self.aligned):
             return self
-        return self if self.crop is not None else self._with_crop(box)
+        return clone(self).set_params(crop=OWN_CROP)
 
     def _describe(self) -> Description:
         """Plain data from which the zoo can rebuild the model."""
@@ -101,17 +120,23 @@ class Representation(TransformerMixin, BaseEstimator):
 
     def _fingerprint(self) -> str | None:
         """Changes whenever the vectors would. None keeps them out of the cache."""
-        return digest(self._describe())
+        is_users = type(self).encode is not Representation.encode  # Its code may change unseen.
+        return None if is_users else digest(self._describe())
 
     # What a model may use.
 
     def _box(self, pixels: np.ndarray) -> Box:
         """The model's own crop is a box on the canvas. Any other picture is cropped already."""
-        if self.crop is not None:
+        if self.crop is not None and str(self.crop) != OWN_CROP:
             return crops.parse_crop(self.crop)
-        if not crops.is_canvas(pixels) or pixels.shape[1::-1] == self.size:
+        if pixels.shape[1::-1] == self.size or not (self.crop or crops.is_canvas(pixels)):
             return crops.WHOLE
         return crops.parse_crop(self._own_crop)
+
+    def _input(self, image: ImageLike) -> np.ndarray:
+        pixels = read_image(image)
+        pixels = crops.cut(pixels, self._box(pixels), self.size)
+        return to_grey(pixels) if self.grey else to_rgb(pixels)
 
     def _grey_input(self, image: ImageLike) -> np.ndarray:
         """Float32 grey in 0..1, of the input's size. Square inputs keep a crop's proportions."""

@@ -1,6 +1,6 @@
 """Several models side by side: ``lpq+lbp+ltp``."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -32,6 +32,11 @@ class Joined(Representation):
 
     def _with_crop(self, box: Box) -> Representation:
         return Joined([part._with_crop(box) for part in self.parts])
+
+    def _inner(self) -> Iterator[Representation]:
+        yield self
+        for part in self.parts:
+            yield from part._inner()
 
     def _always_cropping(self) -> Representation:
         return Joined([part._always_cropping() for part in self.parts])

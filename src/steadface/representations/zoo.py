@@ -1,15 +1,26 @@
 """From a model's name, file or description to a representation."""
 
+import copy
 import os
-from dataclasses import dataclass
+from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from steadface.base.errors import InputError
 from steadface.representations.base import Description, Representation
+from steadface.representations.card import SUFFIX, Card, is_card, read_card
 from steadface.representations.joined import Joined
+from steadface.representations.naming import (
+    MODEL_SUFFIXES,
+    check_trust,
+    opened_from,
+    split_parts,
+    stored_in,
+)
 from steadface.samples.crops import CropLike, parse_crop
 
 ModelLike = str | os.PathLike[str] | Representation
@@ -49,24 +60,49 @@ def load(
     crop: CropLike | None = None,
     *,
     value_range: str | tuple[float, float] | None = None,
-    bgr: bool = False,
+    bgr: bool | None = None,
+    layer: int | str | None = None,
 ) -> Representation:
-    """Return the representation that ``model`` names.
+    """Return the representation that ``model`` names. The other arguments override its card.
+
+    An ONNX network whose range of values nobody states is tried on rendered heads, once, to find
+    its range, its order of channels and its crop.
 
     Parameters
     ----------
     model : a name from :func:`steadface.models`, names joined by ``+``, an HT spec (``.json``), a
-        template book (``.book``), an ``.onnx`` file, ``hf:OWNER/NAME``, ``python:MODULE:CALLABLE``
-        or a representation.
+        template book (``.book``), an ``.onnx`` file, ``hf:OWNER/NAME``, ``python:MODULE:CALLABLE``,
+        a card (``.card.json``) or a representation.
     crop : ``"whole"``, ``"face"``, ``"arcface"`` or (left, top, right, bottom) on the 250×250
         canvas, in place of the model's own.
-    value_range : what an ONNX model expects black and white to be, (-1, 1) by default, or
-        ``"imagenet"`` for that data set's means and deviations.
+    value_range : what an ONNX model expects black and white to be, ``"imagenet"`` for that data
+        set's means and deviations, or ``"mean-subtracted"`` for 0 to 255 less those means.
     bgr : whether an ONNX model expects blue first.
+    layer : an inner layer to read in place of the model's output.
     """
-    if not isinstance(model, Representation):
-        model = _from_text(os.fspath(model).strip(), _OnnxOptions(value_range, bgr))
-    return model if crop is None else model._with_crop(parse_crop(crop))
+    return load_all([model], Card.of_flags(value_range, bgr, crop, layer))[0]
+
+
+def load_all(models: Iterable[ModelLike], flags: Card) -> list[Representation]:
+    """The models of one run. Each follows its own card, except where ``flags`` say otherwise."""
+    loaded = [_load(model, flags, Card()) for model in models]
+    kinds = {getattr(inner, "_kind", None) for model in loaded for inner in model._inner()}
+    if flags.feeds and "onnx" not in kinds:
+        raise InputError("--value-range and --bgr are for .onnx networks, and no model is one")
+    return loaded
+
+
+def card_of(model: Representation, name: ModelLike, folder: Path) -> Card:
+    """The card, for ``folder``, that loads the same model again. It has no thresholds."""
+    text = model.card.model or getattr(model, "path", None)
+    if not text:
+        raise InputError(
+            f"{name}: a card can name only a model that was loaded from a name or file"
+        )
+    card = Card(model=stored_in(folder, text)).over(model.card.without_thresholds())
+    if getattr(model, "_kind", None) == "onnx":  # A card's crop is the network's own.
+        model = model._fed(card).set_params(crop=None)  # type: ignore[attr-defined]
+    return Card(fingerprint=model._fingerprint()).over(card)
 
 
 def restore(description: Description) -> Representation:
@@ -86,34 +122,76 @@ def summaries() -> dict[str, str]:
     return _SUMMARIES | {name: read_spec(path).about for name, path in _presets().items()}
 
 
-@dataclass(frozen=True)
-class _OnnxOptions:
-    value_range: str | tuple[float, float] | None
-    bgr: bool
+def _load(model: ModelLike, flags: Card, card: Card) -> Representation:
+    """``card`` is the one that named ``model``, if any did."""
+    if isinstance(model, Representation):
+        return _apply(model, flags, model.card, fresh=False)
+    text = os.fspath(model).strip()
+    if len(parts := split_parts(text)) > 1:
+        feed = replace(flags.over(card), model="", crop=None, layer=None).without_thresholds()
+        found: Representation = Joined([_load(part, feed, Card()) for part in parts])
+        return _apply(found, flags, Card(model=text).over(card), fresh=True)
+    path = Path(text).expanduser()
+    if is_card(text):
+        if card.model:
+            raise InputError(f"its model, {text}, is another card; name the model itself")
+        card = read_card(path)
+        try:
+            check_trust(named := opened_from(path.parent, card.model))
+            return _load(named, flags, card)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+    found = _from_text(text)
+    if not card.model and found._kind == "onnx" and (beside := path.with_suffix(SUFFIX)).is_file():
+        card = read_card(beside)
+    return _apply(found, flags, Card(model=text).over(card), fresh=True)
 
 
-def _from_text(text: str, onnx: _OnnxOptions) -> Representation:
+def _apply(model: Representation, flags: Card, card: Card, *, fresh: bool) -> Representation:
+    """Unless it is ``fresh``, the model follows ``card`` already."""
+    if flags == Card() and not fresh:
+        return model
+    asked = flags.over(card) if fresh else flags
+    kind = getattr(model, "_kind", None)
+    if isinstance(model, Joined) and not fresh:
+        feed = replace(flags, crop=None, layer=None)
+        model = Joined([_load(part, feed, Card()) for part in model.parts])
+    elif kind == "onnx":
+        feed = replace(asked, crop=card.crop if fresh else None)
+        model = _import("conventions:feed")(model, feed, search=fresh)
+    elif card.feeds and kind != "joined":
+        raise InputError(f"{card.model} is no .onnx network, so its card cannot say how to feed it")
+    settled = model.card if kind == "onnx" else Card()
+    if crop := flags.crop if kind == "onnx" else asked.crop:
+        model = model._with_crop(parse_crop(crop))
+    if asked.layer is not None:
+        model = model._at_layer(asked.layer)
+    followed = flags if kind == "joined" else Card(crop=flags.crop, layer=flags.layer)
+    result = followed.over(settled.over(card))
+    # Thresholds hold only for the vectors that they were measured on.
+    same = (
+        model._fingerprint() == card.fingerprint if card.fingerprint else flags.over(card) == card
+    )
+    model = model if fresh else copy.copy(model)
+    model.card = result if same else result.without_thresholds()
+    return model
+
+
+def _from_text(text: str) -> Representation:
     if not text:
         raise InputError("a model's name is empty; `steadface models` lists the names")
-    if "+" in text and not Path(text).is_file():
-        return Joined([_from_text(part.strip(), onnx) for part in text.split("+")])
     name = text.lower()
     if name == "signatures":
         return _import("signatures.default_book:load_default_book")(restore)
     if name in _SUMMARIES:
         return restore({"kind": name})
-    if name in _presets():
-        return _from_file(_presets()[name], onnx)
     scheme, _, target = text.partition(":")
     if scheme.lower() in ("hf", "python"):
         return _import(_CLASSES[scheme.lower()])(target)
-    return _from_file(Path(text).expanduser(), onnx)
-
-
-def _from_file(path: Path, onnx: _OnnxOptions) -> Representation:
+    path = _presets().get(name, Path(text).expanduser())
     suffix = path.suffix.lower()
-    if suffix not in (".json", ".book", ".onnx"):
-        close = get_close_matches(str(path).lower(), [*_SUMMARIES, *_presets()], n=1)
+    if suffix not in MODEL_SUFFIXES:
+        close = get_close_matches(name, [*_SUMMARIES, *_presets()], n=1)
         hint = f"did you mean {close[0]}?" if close else "`steadface models` lists the names"
         raise InputError(f"{path}: not a model's name, nor a .json, .book or .onnx file; {hint}")
     if not path.is_file():
@@ -122,7 +200,7 @@ def _from_file(path: Path, onnx: _OnnxOptions) -> Representation:
         return _import(_CLASSES["ht"])(_import("cortex.ht.spec:read_spec")(path))
     if suffix == ".book":
         return _import("signatures.book_file:read_book")(path, restore)
-    return _import(_CLASSES["onnx"])(str(path), value_range=onnx.value_range, bgr=onnx.bgr)
+    return _import(_CLASSES["onnx"])(str(path))
 
 
 def _presets() -> dict[str, Path]:

@@ -19,7 +19,7 @@ ALIGNMENT_VERSION = 2
 # The detector also finds faces that lie on their side or upside down, but is less sure of them.
 # For each number of quarter turns, the upright score below which they are tried.
 _DOUBTS = {2: 0.915, 1: 0.89, 3: 0.89}
-_SCORE_TO_TURN_FOR, _SCORE_TO_OVERRULE, _LEAD_TO_OVERRULE = 0.8, 0.88, 0.015
+_SCORE_TO_RETRY_FOR, _SCORE_TO_OVERRULE, _LEAD_TO_OVERRULE = 0.8, 0.88, 0.015
 _QUICK_SEARCHES = 2
 _NARROWEST_RANGE = 64  # Of grey levels. Below it, a picture was badly exposed or badly scaled.
 
@@ -40,7 +40,8 @@ def find_face(pixels: np.ndarray, pick: Pick = "largest") -> FoundFace | None:
     turns, faces = _upright_faces(pixels)
     if not faces:
         pixels = cv2.LUT(pixels, (255 * np.linspace(0, 1, 256) ** 0.5).astype(np.uint8))
-        faces = detect_faces(pixels, _QUICK_SEARCHES)  # It may be in the shade of a bright scene.
+        lifted = detect_faces(pixels, _QUICK_SEARCHES)  # It may be in the shade of a bright scene.
+        faces = [face for face in lifted if face.score > _SCORE_TO_RETRY_FOR]
     if not faces:
         return None
     upright = _turned(pixels, turns)
@@ -63,7 +64,13 @@ def well_exposed(pixels: np.ndarray) -> np.ndarray:
     low, high = int(sample[len(sample) // 500]), int(sample[-1 - len(sample) // 500])
     if not 0 < high - low < _NARROWEST_RANGE:
         return pixels
-    return cv2.LUT(pixels, np.interp(np.arange(256), (low, high), (0, 255)).astype(np.uint8))
+    gain = 255 / (high - low)
+    stretched = cv2.LUT(pixels, np.interp(np.arange(256), (low, high), (0, 255)).astype(np.uint8))
+    # Flat steps would make strangers alike, as black does, so noise of one step breaks them up.
+    rng = np.random.default_rng(int(sample.sum()))
+    noise = gain * (rng.random(pixels.shape[:2], np.float32) - 0.5)
+    dithered = (stretched.T + noise.T).T.clip(0, 255).astype(np.uint8, order="C")
+    return cv2.GaussianBlur(dithered, (0, 0), 0.6)
 
 
 def parse_pick(typed: str | int) -> Pick:
@@ -105,7 +112,7 @@ def _upright_faces(pixels: np.ndarray) -> tuple[int, list[Face]]:
     best = 0, detect_faces(pixels)
     as_it_is = max((face.score for face in best[1]), default=0)
     to_beat = (
-        max(as_it_is + _LEAD_TO_OVERRULE, _SCORE_TO_OVERRULE) if as_it_is else _SCORE_TO_TURN_FOR
+        max(as_it_is + _LEAD_TO_OVERRULE, _SCORE_TO_OVERRULE) if as_it_is else _SCORE_TO_RETRY_FOR
     )
     for turns, doubt in _DOUBTS.items():
         faces = detect_faces(_turned(pixels, turns), _QUICK_SEARCHES) if as_it_is < doubt else []

@@ -17,6 +17,7 @@ from steadface.base.runtime import parallel_map
 from steadface.samples import align as aligning
 from steadface.samples.align import FoundFace, Pick
 from steadface.samples.cache import Cache, stack_rows
+from steadface.samples.crops import is_canvas
 from steadface.samples.images import Encoded, read_image
 from steadface.samples.yunet import detector_digest
 
@@ -108,6 +109,14 @@ class Samples:
     @property
     def checksum(self) -> str:
         return digest([sample.content for sample in self])
+
+    def alignment(self, size: tuple[int, int] | None = None) -> str:
+        """Gives "detect" if all are aligned: by us, as canvases or as crops of this ``size``."""
+        as_given = (
+            sample.pixels() for sample in self if sample.landmarks is None and not sample.missed
+        )
+        aligned = all(is_canvas(pixels) or pixels.shape[1::-1] == size for pixels in as_given)
+        return "detect" if aligned else "none"
 
     def canvases(self) -> Iterator[np.ndarray]:
         return parallel_map(Sample.canvas, self.items)

@@ -27,6 +27,7 @@ class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     rates: list[float]
     thresholds: list[float]
     true_accepts: list[float]
+    align: str | None = None  # "detect" for aligned faces, "none" for others; None if unknown.
 
     def __post_init__(self) -> None:
         if not len(self.rates) == len(self.thresholds) == len(self.true_accepts) >= 2:
@@ -53,9 +54,9 @@ class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Shipped(msgspec.Struct, frozen=True):
-    """A named model's calibration. It holds for the model with this fingerprint alone."""
+    """A named model's calibration. It holds for one model and one way of aligning."""
 
-    fingerprint: str
+    key: str
     calibration: Calibration
 
 
@@ -64,7 +65,7 @@ class ShippedFile(msgspec.Struct, frozen=True):
     models: dict[str, Shipped]
 
 
-def calibrate(scores: Scores, measured_on: str) -> Calibration | None:
+def calibrate(scores: Scores, measured_on: str, align: str) -> Calibration | None:
     """The quantiles of these scores. None if the pairs are too few."""
     genuine, impostors = scores.genuine, len(scores.impostor)
     rates = [rate for rate in _RATES if rate >= lowest_rate(impostors)]
@@ -72,17 +73,11 @@ def calibrate(scores: Scores, measured_on: str) -> Calibration | None:
         return None
     thresholds = [set_threshold(scores, rate) for rate in rates]
     true_accepts = [round(float(np.mean(genuine >= at)), 4) for at in thresholds]
-    return Calibration(measured_on, len(genuine), impostors, rates, thresholds, true_accepts)
+    return Calibration(measured_on, len(genuine), impostors, rates, thresholds, true_accepts, align)
 
 
 def read_shipped() -> ShippedFile:
     return msgspec.json.decode(SHIPPED.read_bytes(), type=ShippedFile)
-
-
-def shipped_calibration(fingerprint: str | None) -> Calibration | None:
-    """The calibration measured on LFW View 1 for exactly this model, if there is one."""
-    entries = read_shipped().models.values()
-    return next((entry.calibration for entry in entries if entry.fingerprint == fingerprint), None)
 
 
 def rate_per_comparison(far: float, comparisons: int) -> float:

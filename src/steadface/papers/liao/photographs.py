@@ -138,7 +138,7 @@ def _plan(run: Run, pairs: PairSet) -> LearningPlan:
     named: dict[Path, str] = {path: name for name, album in strangers.items() for path in album}
     rows = len(pairs.paths) + np.arange(len(named))
     people = [*(None for _ in pairs.paths), *named.values()]
-    return LearningPlan([*pairs.paths, *named], people, [rows], ~tested_in(pairs))
+    return LearningPlan([*pairs.paths, *named], people, [rows], pairs.training())
 
 
 def _strangers(people: People, pair_sets: list[PairSet]) -> People:

@@ -1,11 +1,10 @@
 """What a benchmark's result compares with: the papers' figures, and the rules of LFW."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import msgspec
 
 from steadface.representations.base import Representation
-from steadface.representations.joined import Joined
 from steadface.samples.crops import PAPER_CROPS, WHOLE, Box
 
 _PINTO = "Pinto & Cox, on LFW-a"
@@ -52,7 +51,7 @@ def for_svm(
 ) -> Published | None:
     """Pinto & Cox's figure for these models and crops."""
     if len(names) > 1:
-        if task == "lfw view2" and set(_kinds(models)) <= _CORTEX_KINDS:
+        if task == "lfw view2" and _kinds(models) <= _CORTEX_KINDS:
             return Published(_BEST_BLEND, f"{_PINTO}: their best blend, of 11 models with crops")
     elif known := _CORTEX.get(names[0].lower()):
         title, view1, view2, with_crops = known
@@ -76,16 +75,12 @@ def lfw_rules(models: Sequence[Representation], *, learned: bool, detected: bool
 
     Any book or network counts as made from labelled outside data, the widest of the protocols.
     """
-    from_data = set(_kinds(models)) - _DATA_FREE_KINDS
+    from_data = _kinds(models) - _DATA_FREE_KINDS
     if from_data - {"hmax"}:
         return "unrestricted, labelled outside data"
     outside = "label-free" if detected or from_data else "no"
     return f"{'unrestricted' if learned else 'restricted'}, {outside} outside data"
 
 
-def _kinds(models: Sequence[Representation]) -> Iterator[str | None]:
-    for model in models:
-        if isinstance(model, Joined):
-            yield from _kinds(model.parts)
-        else:
-            yield getattr(model, "_kind", None)
+def _kinds(models: Sequence[Representation]) -> set[str]:
+    return {inner._kind for model in models for inner in model._inner()} - {"joined"}

@@ -29,10 +29,14 @@ class Subset(msgspec.Struct, frozen=True):
 
 
 class RocPoints(msgspec.Struct, frozen=True):
-    """The true-accept rate at some fixed false-accept rates."""
+    """The true-accept rate at those of some fixed false-accept rates that the pairs support."""
 
     far: list[float]
     tar: list[float]
+
+    def from_one_percent(self) -> tuple[float, float]:
+        """The point at 1% false accepts, or at the lowest supported rate above it."""
+        return next(point for point in zip(self.far, self.tar, strict=True) if point[0] >= 0.01)
 
 
 class Benchmark(msgspec.Struct, frozen=True, kw_only=True):
@@ -65,5 +69,6 @@ class Benchmark(msgspec.Struct, frozen=True, kw_only=True):
         names = list(dict.fromkeys(member.model for member in self.members))
         crops = len({member.crop for member in self.members})
         title = ", ".join(names) if len(names) <= 3 else f"{len(names)} models"
+        title = f"blend of {title}" if len(self.members) > 1 else title
         title += f" at {crops} crops" * (crops > 1) + " with learned templates" * self.learned
         return title + ", mirrored" * self.mirrored

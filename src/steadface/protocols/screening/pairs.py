@@ -92,6 +92,8 @@ def development_split(pairs: PairSet, seed: int, usable: np.ndarray | bool = Tru
         fold=fold[kept],
         test_folds=(1,),
         pick=pairs.pick,
+        crops=pairs.crops,
+        frames=pairs.frames,
     )
 
 

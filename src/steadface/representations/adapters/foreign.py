@@ -13,9 +13,8 @@ from steadface.base.digests import digest
 from steadface.base.errors import InputError
 from steadface.representations.adapters.check import check_model, checked_rows
 from steadface.representations.base import Representation
-from steadface.samples import crops
 from steadface.samples.crops import CropLike
-from steadface.samples.images import ImageLike, read_image, to_grey, to_rgb
+from steadface.samples.images import ImageLike
 
 Batch = list[np.ndarray]
 
@@ -108,11 +107,6 @@ class ForeignModel(Representation):
             vectors[filled : filled + len(block)] = block
             filled += len(block)
         return vectors
-
-    def _input(self, image: ImageLike) -> np.ndarray:
-        pixels = read_image(image)
-        pixels = crops.cut(pixels, self._box(pixels), self.size)
-        return to_grey(pixels) if self.grey else to_rgb(pixels)
 
     def _run(self, batch: Batch) -> np.ndarray:
         # Copies, because a model may write to its input.

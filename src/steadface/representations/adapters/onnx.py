@@ -1,154 +1,111 @@
-"""``.onnx`` files, run by ONNX Runtime. The graph gives the size, layout and batch size."""
+"""``.onnx`` files, fed as their cards say."""
 
-import os
-import re
-from collections.abc import Sequence
-from typing import Any
+import copy
+from typing import Any, Self
 
 import numpy as np
 
 from steadface.base import runtime
-from steadface.base.digests import digest, file_digest
-from steadface.base.errors import InputError, import_extra
-from steadface.base.progress import note
-from steadface.representations.adapters.foreign import Batch, ForeignModel, Network, first_line
-from steadface.samples.crops import CropLike
-
-_USUAL_SIDE = 112  # Of face networks; taken where the graph leaves the size free.
-_IMAGENET_MEAN = np.array([0.485, 0.456, 0.406])
-_IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225])
-_DTYPES = {
-    "tensor(float)": np.float32,
-    "tensor(float16)": np.float16,
-    "tensor(double)": np.float64,
-    "tensor(uint8)": np.uint8,
-}
+from steadface.base.digests import digest
+from steadface.base.errors import InputError
+from steadface.representations.adapters.foreign import Batch, ForeignModel, Network
+from steadface.representations.adapters.onnx_graph import Graph
+from steadface.representations.base import OWN_CROP
+from steadface.representations.card import Card, ValueRange, black_and_white, parse_range
+from steadface.samples.crops import CropLike, parse_crop
 
 
 class OnnxModel(ForeignModel):
-    """A network with one input, a batch of pictures. Its first output, flattened, is the vector.
+    """A network with one input, a batch of pictures. One output, flattened, is the vector.
 
-    ``value_range`` is what it expects black and white to be, or ``"imagenet"``. The default is
-    (-1, 1), but (0, 255) for a uint8 input. ``bgr`` puts blue first.
+    The parameters are those of a card, whose crop is ``own_crop`` here and whose size is
+    ``input_size``. The defaults are -1 to 1, RGB, the ``arcface`` crop and the first output.
+    :func:`steadface.load` finds better ones.
     """
 
     _kind = "onnx"
+    _opened: tuple[Any, Any] = (None, None)  # Its file, size and device, and the graph.
 
     def __init__(
         self,
         path: str,
-        value_range: str | Sequence[float] | None = None,
+        value_range: ValueRange | None = None,
         bgr: bool = False,
         crop: CropLike | None = None,
+        own_crop: CropLike | None = None,
+        input_size: tuple[int, int] | None = None,
+        output: str | None = None,
     ) -> None:
         self.path = path
         self.value_range = value_range
         self.bgr = bgr
         self.crop = crop
+        self.own_crop = own_crop
+        self.input_size = input_size
+        self.output = output
 
     @property
     def _name(self) -> str:
         return str(self.path)
 
-    def _load(self) -> Network:
-        graph_checksum = file_digest(self.path)
-        session = self._open()
-        entry = self._picture_input(session)
-        dtype = _DTYPES[entry.type]
-        count, *sides = (side if isinstance(side, int) and side > 0 else 0 for side in entry.shape)
-        channels_first = sides[0] in (1, 3)
-        channels, height, width = sides if channels_first else (sides[2], *sides[:2])
-        height, width = height or _USUAL_SIDE, width or _USUAL_SIDE
-        black, white = self._black_and_white(dtype, channels)
-        outputs = [session.get_outputs()[0].name]
+    @property
+    def _graph(self) -> Graph:
+        size = None if self.input_size is None else (self.input_size[0], self.input_size[1])
+        settings = self.path, size, runtime.current().device
+        if self._opened[0] != settings:
+            self._opened = settings, Graph(str(self.path), size)
+        return self._opened[1]
 
-        def run_once(batch: Batch) -> np.ndarray:
-            padding = [batch[-1]] * max(count - len(batch), 0)
-            pixels = np.stack(batch + padding).reshape(-1, height, width, channels)
-            values = black + pixels * ((white - black) / 255)
-            if self.bgr:
-                values = values[..., ::-1]
-            if channels_first:
-                values = values.transpose(0, 3, 1, 2)
-            try:
-                rows = session.run(outputs, {entry.name: np.ascontiguousarray(values, dtype)})[0]
-            except Exception as error:  # ONNX Runtime's errors share no other base class.
-                raise InputError(f"{self.path}: failed to run ({first_line(error)})") from error
-            return rows[: len(batch)] if padding else rows
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_opened": OnnxModel._opened}
+
+    def _fed(self, card: Card) -> Self:
+        """The same open graph, fed as ``card`` says where it says anything."""
+        size = (card.size, card.size) if isinstance(card.size, int) else card.size
+        stated = {"value_range": card.value_range, "bgr": card.bgr, "own_crop": card.crop}
+        stated |= {"input_size": size, "output": card.output}
+        model = copy.copy(self)
+        model._opened = self._opened
+        return model.set_params(**{name: one for name, one in stated.items() if one is not None})
+
+    def _conventions(self) -> Card:
+        """All that decides its vectors but the weights, in one spelling."""
+        graph = self._graph
+        named = None if self.crop == OWN_CROP else self.crop
+        as_bytes = graph.dtype is np.uint8
+        return Card(
+            value_range=parse_range((0, 255) if as_bytes else self.value_range or (-1, 1)),
+            bgr=bool(self.bgr) and graph.channels == 3,
+            crop=parse_crop(named or self.own_crop or "arcface"),
+            size=graph.size,
+            output=self.output or next(iter(graph.outputs)),
+        )
+
+    def _fingerprint(self) -> str:
+        # Only a crop that was named applies to pictures that are no canvases.
+        return digest(
+            self._graph.checksum, self._conventions(), self.crop and self.crop == OWN_CROP
+        )
+
+    def _load(self) -> Network:
+        graph, card = self._graph, self._conventions()
+        assert card.value_range and card.crop and card.output
+        output = card.output
+        if output not in graph.outputs:
+            raise InputError(
+                f"{self.path}: has no output {output!r}, only {', '.join(graph.outputs)}"
+            )
+        if graph.outputs[output].size < 2:
+            raise InputError(
+                f"{self.path}: its output {output!r} is a single value, which cannot tell people "
+                "apart; export the network up to its embedding"
+            )
+        black, white = black_and_white(card.value_range)[:, : graph.channels]
 
         def run(batch: Batch) -> np.ndarray:
-            if not count or len(batch) <= count:
-                return run_once(batch)
-            starts = range(0, len(batch), count)
-            return np.concatenate([run_once(batch[start : start + count]) for start in starts])
+            pixels = np.stack(batch).reshape(len(batch), *graph.size[::-1], graph.channels)
+            values = black + pixels * ((white - black) / 255)
+            return graph.run(values[..., ::-1] if card.bgr else values, output)
 
-        # Weights may lie in other files, so the checksum also covers what the network computes.
-        trial = np.random.default_rng(0).integers(0, 256, (height, width, channels), np.uint8)
-        return Network(
-            run,
-            checksum=digest(graph_checksum, np.asarray(run([trial]))),
-            size=(width, height),
-            grey=channels == 1,
-            aligned=True,
-            crop="arcface",
-            batch_size=count or 8,
-        )
-
-    def _open(self) -> Any:
-        # Official builds report to Microsoft by default. Windows' own tracing needs the call.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        onnxruntime = import_extra("onnxruntime", "onnx", str(self.path))
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # Batches run side by side instead.
-        options.log_severity_level = 4
-        providers = ["CPUExecutionProvider"]
-        if runtime.current().device == "cuda":
-            if "CUDAExecutionProvider" in onnxruntime.get_available_providers():
-                providers.insert(0, "CUDAExecutionProvider")
-            else:
-                note(f"{self.path} runs on the CPU; for the GPU, install onnxruntime-gpu")
-        try:
-            # Its fallback would print to standard output, and swap providers under our threads.
-            return onnxruntime.InferenceSession(
-                str(self.path), options, providers=providers, enable_fallback=False
-            )
-        except Exception as error:
-            raise InputError(
-                f"{self.path}: not a usable ONNX model ({first_line(error)})"
-            ) from error
-
-    def _picture_input(self, session: Any) -> Any:
-        entries = session.get_inputs()
-        if len(entries) == 1 and entries[0].type in _DTYPES and len(entries[0].shape) == 4:
-            _, first, _, last = entries[0].shape
-            if first in (1, 3) or last in (1, 3):
-                return entries[0]
-        found = ", ".join(f"{entry.type} {entry.shape}" for entry in entries) or "none"
-        raise InputError(
-            f"{self.path}: expected one float or uint8 input of shape (batch, 1 or 3, height, "
-            f"width) or (batch, height, width, 1 or 3); found {found}"
-        )
-
-    def _black_and_white(self, dtype: type, channels: int) -> tuple[np.ndarray, np.ndarray]:
-        """The input values of black and of white, for each channel in RGB order."""
-        asked = self.value_range
-        ends: Any
-        if dtype is np.uint8 or asked is None:
-            ends = (0, 255) if dtype is np.uint8 else (-1, 1)
-        elif isinstance(asked, str) and asked.strip().lower() == "imagenet":
-            ends = [((end - _IMAGENET_MEAN) / _IMAGENET_DEVIATION)[:channels] for end in (0, 1)]
-        else:
-            ends = _parse_range(asked)
-        return np.full(channels, ends[0], np.float32), np.full(channels, ends[1], np.float32)
-
-
-def _parse_range(asked: str | Sequence[float]) -> tuple[float, float]:
-    ends = re.split(r"\.\.|[,;:\s]+", asked.strip("()[] ")) if isinstance(asked, str) else asked
-    try:
-        low, high = map(float, ends)
-    except (TypeError, ValueError):
-        low = high = np.nan
-    if not -np.inf < low < high < np.inf:
-        raise InputError(f"value range {asked!r}: expected LOW,HIGH, such as 0,255, or imagenet")
-    return low, high
+        grey, batch_size = graph.channels == 1, max(graph.batch, 8)
+        return Network(run, graph.checksum, graph.size, grey, True, card.crop, batch_size)

@@ -21,7 +21,7 @@ _AXES_ALWAYS_KEPT = 400
 
 
 def identity_axes(
-    coordinates: np.ndarray, sizes: np.ndarray, shrinkage: float, doubt: float
+    coordinates: np.ndarray, sizes: np.ndarray, shrinkage: float, doubt: float, scatter: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """The matrix that maps centred ``coordinates`` to identity, and the cohort's variances there.
 
@@ -30,6 +30,7 @@ def identity_axes(
     coordinates : rows orbit after orbit, ``sizes[k]`` of them in orbit k.
     shrinkage : the share of the mean variance within orbits that is added to every axis.
     doubt : added to each ψ, for the ways of differing that these orbits do not show.
+    scatter : whether the cohort tells which faces resemble everybody. Rendered heads do not.
     """
     if sizes.max() < 2:
         raise InputError("no group has two pictures, so nothing shows how one face varies")
@@ -47,6 +48,8 @@ def identity_axes(
     cohort = normalised(coordinates @ matrix)
     variances, turn = eigh(cohort.T @ cohort / len(cohort))
     variances = (1 - scarcity) * np.maximum(variances, 0) + scarcity * variances.mean()
+    if not scatter:
+        variances[:] = variances @ variances  # A typical face's.
     return matrix @ turn, variances.astype(np.float32)
 
 

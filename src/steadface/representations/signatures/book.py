@@ -1,7 +1,7 @@
 """A book: templates that have been learned, with the feature model that they belong to."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 import numpy as np
@@ -36,6 +36,10 @@ class Signer(Representation):
     def aligned(self) -> bool:  # type: ignore[override]
         return self.features.aligned
 
+    def _inner(self) -> Iterator[Representation]:
+        yield self
+        yield from self.features._inner()
+
     @property
     def _compares_by_cosine(self) -> bool:
         raise NotImplementedError
@@ -66,11 +70,13 @@ class Book(Signer):
         templates: Templates,
         calibration: Calibration | None = None,
         provenance: Provenance | None = None,
+        seen: bytes = b"",
     ) -> None:
         self.features = features
         self.templates = templates
         self.calibration = calibration
         self.provenance = provenance
+        self.seen = seen  # The sketches of the pictures that it learned from.
 
     @property
     def _compares_by_cosine(self) -> bool:
@@ -99,10 +105,12 @@ class Book(Signer):
 
     def _with_crop(self, box: Box) -> Representation:
         """The calibration is dropped: it was measured with the book's own crop."""
-        return Book(self.features._with_crop(box), self.templates, None, self.provenance)
+        return Book(self.features._with_crop(box), self.templates, None, self.provenance, self.seen)
 
     def _always_cropping(self) -> Representation:
-        return Book(self.features._always_cropping(), self.templates)
+        return Book(
+            self.features._always_cropping(), self.templates, None, self.provenance, self.seen
+        )
 
     def _describe(self) -> Description:
         """Names the book in a saved result. Only its file can rebuild it."""

@@ -16,6 +16,7 @@ from steadface.base.errors import InputError, SteadfaceError
 from steadface.base.formats import check_version, to_json
 from steadface.base.provenance import Provenance
 from steadface.base.storage import PathLike, atomic_path
+from steadface.datasets.frames import VIDEO_SUFFIXES
 from steadface.representations.base import Representation
 from steadface.representations.joined import Joined
 from steadface.representations.signatures import feature_models
@@ -24,11 +25,12 @@ from steadface.representations.signatures.feature_models import Restore
 from steadface.representations.signatures.pooling import POOLINGS
 from steadface.representations.signatures.responses import RESPONSES
 from steadface.representations.signatures.templates import Cohort, Orbits, Projection, Templates
+from steadface.samples.duplicates import SKETCH_BYTES
 from steadface.scores.calibration import Calibration
 
 _Count = Annotated[int, msgspec.Meta(ge=1, le=2**31)]
 
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 4 << 30
 
 _HEADER = "book.json"
@@ -74,6 +76,7 @@ class _Book(msgspec.Struct, tag="book", forbid_unknown_fields=True):
     readout: _Orbits | _Cohort
     calibration: Calibration | None
     provenance: Provenance | None
+    seen: bytes = b""
 
 
 class _Header(msgspec.Struct):
@@ -83,7 +86,7 @@ class _Header(msgspec.Struct):
 
 def write_book(path: PathLike, book: Book) -> None:
     with atomic_path(path) as partial, zipfile.ZipFile(partial, "w") as archive:
-        header = _Header(VERSION, _Writer(archive).book(book))
+        header = _Header(VERSION, _Writer(archive, Path(path).parent).book(book))
         archive.writestr(zipfile.ZipInfo(_HEADER), to_json(header))
 
 
@@ -92,7 +95,7 @@ def read_book(path: PathLike, restore: Restore) -> Book:
     try:
         with zipfile.ZipFile(path) as archive:
             header = _read_header(archive, Path(path))
-            return _Reader(archive, restore, Path(path).parent).book(header.book)
+            return _Reader(archive, restore, Path(path).parent, header.version).book(header.book)
     except SteadfaceError as error:
         raise InputError(f"{path}: {error}") from error
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
@@ -115,9 +118,16 @@ def _read_header(archive: zipfile.ZipFile, path: Path) -> _Header:
     return msgspec.json.decode(text, type=_Header)
 
 
+def _learned_from_people(settings: dict[str, Any]) -> bool:
+    """Version 1 also calibrated on rendered heads, tracks and transformed copies."""
+    sources = [str(name).lower() for name in settings.get("sources", ())]
+    others = any(name == "heads" or Path(name).suffix in VIDEO_SUFFIXES for name in sources)
+    return not others and not settings.get("transform")
+
+
 class _Writer:
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self._archive = archive
+    def __init__(self, archive: zipfile.ZipFile, folder: Path) -> None:
+        self._archive, self._folder = archive, folder
 
     def book(self, book: Book) -> _Book:
         projection = book.templates.projection
@@ -127,6 +137,7 @@ class _Writer:
             self._readout(book.templates.readout),
             book.calibration,
             book.provenance,
+            book.seen,
         )
 
     def _model(self, model: Representation) -> _Model | _Joined | _Book:
@@ -135,7 +146,7 @@ class _Writer:
             return self.book(book)
         if isinstance(model, Joined):
             return _Joined([self._model(part) for part in model.parts])
-        return _Model(*feature_models.record(model))
+        return _Model(*feature_models.record(model, self._folder))
 
     def _projection(self, projection: Projection) -> _Projection:
         return _Projection(self._array(projection.mean), self._array(projection.matrix))
@@ -159,7 +170,10 @@ class _Writer:
 
 
 class _Reader:
-    def __init__(self, archive: zipfile.ZipFile, restore: Restore, folder: Path) -> None:
+    def __init__(
+        self, archive: zipfile.ZipFile, restore: Restore, folder: Path, version: int
+    ) -> None:
+        self._version = version
         self._folder = folder
         self._archive = archive
         self._restore = restore
@@ -168,11 +182,21 @@ class _Reader:
 
     def book(self, stored: _Book) -> Book:
         features = self._model(stored.features)
+        settings = stored.provenance.settings if stored.provenance else {}
+        if self._version == 1 and settings.get("align") != "detect":
+            features = features._always_cropping()  # As it did when the book was learned.
+        calibration = stored.calibration
+        if self._version == 1 and not _learned_from_people(settings):
+            calibration = None
         projection = None if stored.projection is None else self._projection(stored.projection)
         readout = self._readout(stored.readout)
         if projection and projection.matrix.shape[1] != readout.input_length:
             raise ValueError("its templates do not fit its projection")
-        return Book(features, Templates(projection, readout), stored.calibration, stored.provenance)
+        if len(stored.seen) % SKETCH_BYTES:
+            raise ValueError("its sketches are cut short")
+        return Book(
+            features, Templates(projection, readout), calibration, stored.provenance, stored.seen
+        )
 
     def _model(self, stored: _Model | _Joined | _Book) -> Representation:
         self._models += 1

@@ -12,18 +12,18 @@ from steadface.base.digests import digest
 from steadface.base.errors import InputError
 from steadface.base.progress import note
 from steadface.representations.base import Representation
+from steadface.representations.shipped import shipped_calibration
 from steadface.representations.signatures.book import Book
 from steadface.representations.signatures.book_file import read_book, write_book
 from steadface.representations.signatures.feature_models import Restore
 from steadface.representations.signatures.fitting import fit_templates, group_rows
 from steadface.representations.signatures.recipe import make_recipe
 from steadface.samples.cache import stack_rows
-from steadface.scores.calibration import shipped_calibration
 
 HEADS = 800
 
 # Raise it whenever a change to the renderer, the portraits or the fitting would change the book.
-_EDITION = 1
+_EDITION = 2
 _SEED = 0
 _RECIPE = make_recipe(rendered=True)
 

@@ -1,30 +1,27 @@
 """How a book records its feature model, and finds the very same one again."""
 
-import os
 from collections.abc import Callable
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import numpy as np
 
 from steadface.base.digests import file_digest
 from steadface.base.errors import InputError
 from steadface.representations.base import Description, Representation
+from steadface.representations.naming import check_trust, opened_from, stored_in
 
 Restore = Callable[[Description], Representation]
 
-TRUST_VARIABLE = "STEADFACE_TRUST"
-
-# Kinds that import code or download weights, and the argument that says which.
-_NEED_TRUST = {"python": "target", "hf": "name"}
-_FOREIGN = ("onnx", *_NEED_TRUST)
+# Kinds whose weights lie outside the book: the argument that says where, and its prefix as a MODEL.
+_FOREIGN = {"onnx": ("path", ""), "python": ("target", "python:"), "hf": ("name", "hf:")}
 _PROBE_VALUES = 64
 
 
-def record(model: Representation) -> tuple[Description, str | None, list[float]]:
+def record(model: Representation, folder: Path) -> tuple[Description, str | None, list[float]]:
     """The model's description, its fingerprint and its probe, which hold on any machine."""
-    description = model._describe()
-    if description["kind"] == "onnx":
-        description = description | {"path": str(Path(description["path"]).resolve())}
+    if model._kind == Representation._kind:  # Nothing could build it again.
+        raise InputError("a book cannot store a model of your own class; pass it as python:…")
+    description = _respelled(model._describe(), lambda name: stored_in(folder, name))
     return description, _fingerprint(model), _probe(model).tolist()
 
 
@@ -36,19 +33,12 @@ def reopen(
     folder: Path,
 ) -> Representation:
     """The model that :func:`record` recorded. ``folder`` holds the book."""
-    kind = name = description["kind"]
-    if kind == "joined":  # Its parts would be restored unchecked.
+    if description["kind"] == "joined":  # Its parts would be restored unchecked.
         raise ValueError("joined models in the wrong place")
-    if kind in _NEED_TRUST:
-        name = f"{kind}:{description[_NEED_TRUST[kind]]}"
-        if name not in os.environ.get(TRUST_VARIABLE, "").split(","):
-            raise InputError(
-                f"its feature model, {name!r}, would load code or weights from elsewhere; "
-                f"if you trust that model, set {TRUST_VARIABLE} to its name"
-            )
-    if kind == "onnx":
-        name = str(_find_file(description["path"], folder))
-        description = description | {"path": name}
+    description = _respelled(description, lambda name: opened_from(folder, name))
+    check_trust(name := _name(description), whole=True)
+    if description["kind"] == "onnx" and not Path(name).is_file():
+        raise InputError(f"its feature model, {name!r}, is missing; put that file beside the book")
     model = restore(description)
     if _fingerprint(model) != fingerprint or not _agree(_probe(model), np.array(probe)):
         raise InputError(
@@ -58,14 +48,16 @@ def reopen(
     return model
 
 
-def _find_file(recorded: str, folder: Path) -> Path:
-    """Beside the book, or else where it was, unless that is on another computer."""
-    spelled = PureWindowsPath(recorded)  # It reads both kinds of separator.
-    places = [folder / spelled.name] + [Path(recorded)] * (not spelled.drive.startswith("\\\\"))
-    for place in places:
-        if place.is_file():
-            return place
-    raise InputError(f"its feature model, {recorded!r}, is missing; put that file beside the book")
+def _name(description: Description) -> str:
+    argument, prefix = _FOREIGN.get(description["kind"], ("kind", ""))
+    return prefix + description[argument]
+
+
+def _respelled(description: Description, change: Callable[[str], str]) -> Description:
+    if description["kind"] not in _FOREIGN:
+        return description
+    argument, prefix = _FOREIGN[description["kind"]]
+    return description | {argument: change(_name(description)).removeprefix(prefix)}
 
 
 def _fingerprint(model: Representation) -> str | None:

@@ -80,7 +80,9 @@ def _learn(
     if recipe.method == "paper":
         z_scoring = 1 / coordinates.std(axis=0)
         return np.diag(z_scoring), _orbits(coordinates * z_scoring, sizes, recipe)
-    matrix, variances = identity_axes(coordinates, sizes, recipe.shrinkage, recipe.doubt)
+    matrix, variances = identity_axes(
+        coordinates, sizes, recipe.shrinkage, recipe.doubt, recipe.scatter
+    )
     return matrix, Cohort(variances)
 
 

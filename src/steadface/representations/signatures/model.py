@@ -50,6 +50,8 @@ class TemplateModel(Signer):
     >>> scores = model.similarity(signatures, signatures)  # doctest: +SKIP
     """
 
+    _kind = "book"
+
     def __init__(
         self,
         features: Representation,

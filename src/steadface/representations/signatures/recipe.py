@@ -20,6 +20,7 @@ class Recipe(msgspec.Struct, frozen=True):
     pooling: tuple[str, ...] = ("mean",)
     shrinkage: float = 0.3
     doubt: float = 0.0
+    scatter: bool = True
 
 
 # The numbers were chosen on LFW View 1.
@@ -28,7 +29,9 @@ _DEFAULTS = {
     "paper": Recipe("paper", components=500, min_orbit=3),
 }
 # Real faces vary and differ in ways that rendered ones do not, so these trust their orbits less.
-_FOR_RENDERS = Recipe("bayes", components=1600, min_orbit=1, shrinkage=0.7, doubt=0.1)
+_FOR_RENDERS = Recipe(
+    "bayes", components=1600, min_orbit=1, shrinkage=0.7, doubt=0.1, scatter=False
+)
 
 
 def make_recipe(
@@ -60,6 +63,7 @@ def make_recipe(
         default.pooling if pooling is None else _parse_pooling(pooling),
         default.shrinkage,
         default.doubt,
+        default.scatter,
     )
 
 

@@ -1,0 +1,100 @@
+"""The models of a run: loading them, recording them, and refusing those that would mislead."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from steadface.base.errors import InputError
+from steadface.base.runtime import parallel_map
+from steadface.representations import trial, zoo
+from steadface.representations.base import Representation
+from steadface.representations.card import Card
+from steadface.samples.crops import CropLike
+from steadface.samples.duplicates import SKETCH_BYTES, among, sketch
+from steadface.samples.samples import Sample, Samples
+from steadface.scores.rates import roc
+from steadface.scores.separation import is_clearly_above
+
+FOREIGN = ("onnx", "hf", "python")
+
+_POOR = 0.25  # An equal error rate on rendered sittings that no face network has.
+_MUCH_BETTER = 0.8  # In separation; a neighbouring range or the other order costs less.
+
+
+def load_models(
+    models: Iterable[zoo.ModelLike], crop: CropLike | None = None, **feeding: Any
+) -> list[Representation]:
+    """As ``zoo.load`` for each. One flag may not blind some networks of several."""
+    flags = Card.of_flags(crop=crop, **feeding)
+    loaded = zoo.load_all(models, flags)
+    networks = [one for model in loaded for one in model._inner() if one._kind == "onnx"]
+    if flags.states_range and len(networks) > 1:
+        for network in networks:
+            _check_feeding(network, trial.on_heads())
+    return loaded
+
+
+def cards_of(models: Mapping[str, Representation]) -> dict[str, dict[str, Any]]:
+    """How each was fed, for a result to record. A network inside a model has its own entry."""
+    inner = {
+        one.card.model: one
+        for model in models.values()
+        for one in model._inner()
+        if one is not model and one.card.feeds
+    }
+    return {name: model.card.summary() for name, model in (inner | dict(models)).items()}
+
+
+def check_sight(model: Representation, threshold: float | None = None) -> None:
+    """Refuse somebody else's model that cannot tell rendered strangers apart."""
+    foreign = [one for one in model._inner() if one._kind in FOREIGN]
+    heads = trial.on_heads()
+    for network in foreign:
+        if network._kind == "onnx" and network.card.about is None:
+            _check_feeding(network, heads)
+    if foreign and threshold is not None:
+        scores = heads.scores(model)
+        accepted = np.mean(scores.impostor >= threshold)
+        if accepted > 0.5 and roc(scores.genuine, scores.impostor).equal_error_rate() > _POOR:
+            raise InputError(
+                f"{model.card.model or 'this model'}: cannot tell strangers apart: at a threshold "
+                f"of {threshold:.3f} it accepts {accepted:.0%} of rendered ones; check its input, "
+                "or measure a threshold with `steadface calibrate`"
+            )
+
+
+def sketches_of(samples: Iterable[Sample]) -> np.ndarray:
+    """Of each picture and of its canvas, since either may come back as a file."""
+    found = [sample for sample in samples if not sample.missed]
+    both = parallel_map(lambda one: [sketch(one.pixels()), sketch(one.canvas())], found)
+    return np.array(list(both), np.uint8).reshape(-1, 2, SKETCH_BYTES)
+
+
+def check_unseen(model: Representation, samples: Samples) -> None:
+    """Refuse a book on pictures that it learned from, which it tells apart far too well."""
+    books = (getattr(one, "book_", one) for one in model._inner())
+    if not (seen := b"".join(getattr(book, "seen", b"") for book in books)):
+        return
+    known = np.frombuffer(seen, np.uint8).reshape(-1, SKETCH_BYTES)
+    sketches = sketches_of(samples)
+    if count := among(sketches.reshape(-1, SKETCH_BYTES), known).reshape(-1, 2).any(axis=1).sum():
+        raise InputError(
+            f"{model.card.model or 'this book'}: learned from {count:,} of these {len(samples):,} "
+            "pictures, which would flatter it; test it on other people, or use benchmark --learn"
+        )
+
+
+def _check_feeding(network: Any, heads: trial.Trial) -> None:
+    from steadface.representations.conventions import found_for
+
+    stated = heads.separations(network)
+    if stated.mean() < 2 * _MUCH_BETTER:
+        found = found_for(network)
+        better = heads.separations(network._fed(found).set_params(crop=network.crop))
+        if is_clearly_above(better, stated, _MUCH_BETTER):
+            raise InputError(
+                f"{network.path}: cannot tell strangers apart when fed with "
+                f"{network.card.describe()}; it can with {found.describe()}, so leave the flags "
+                "out, or give it a card"
+            )

@@ -1,0 +1,134 @@
+"""An ONNX graph as it was exported: its layout, its batch size and which output is the vector."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from steadface.base.digests import digest, file_digest
+from steadface.base.errors import InputError
+from steadface.representations.adapters.foreign import first_line
+from steadface.representations.adapters.onnx_session import open_session
+
+_USUAL_SIDE = 112  # Of face networks; taken where the graph leaves the size free.
+_DTYPES = {
+    "tensor(float)": np.float32,
+    "tensor(float16)": np.float16,
+    "tensor(double)": np.float64,
+    "tensor(uint8)": np.uint8,
+}
+_EMBEDDING_LENGTHS = range(32, 4097)
+# The protobuf entry by which a tensor names the file that holds it.
+_EXTERNAL_FILE = re.compile(rb"\x0a\x08location\x12([\x01-\x7f])")
+
+
+class Graph:
+    """One file, open. Any number of conventions may feed it, from any thread."""
+
+    def __init__(self, path: str, size: tuple[int, int] | None = None) -> None:
+        self.path = path
+        self.checksum = file_digest(path)
+        self._session = open_session(path, path)
+        content = Path(path).read_bytes()
+        names = {content[at.end() : at.end() + at[1][0]] for at in _EXTERNAL_FILE.finditer(content)}
+        beside = (Path(path).parent / name.decode(errors="replace") for name in sorted(names))
+        self.checksum = digest(self.checksum, [file_digest(one) for one in beside if one.is_file()])
+
+        entry = self._picture_input()
+        self._input, self.dtype = entry.name, _DTYPES[entry.type]
+        self.batch, *sides = (
+            side if isinstance(side, int) and side > 0 else 0 for side in entry.shape
+        )
+        self.outputs = self._find_layout(sides, size)
+        # Dynamic quantisation scales a batch by its extremes, so neighbours would change a vector.
+        if not self.batch and (b"DynamicQuantize" in content or not self._takes_batches()):
+            self.batch = 1
+
+    def run(self, values: np.ndarray, output: str) -> np.ndarray:
+        """A row for each picture of ``values``, which is (pictures, height, width, channels)."""
+        step, blocks = self.batch or len(values), []
+        for start in range(0, len(values), step):
+            part = values[start : start + step]
+            padded = np.concatenate([part, part[-1:].repeat(step - len(part), axis=0)])
+            (rows,) = self._run(padded, [output])
+            blocks.append(np.reshape(rows, (1, -1)) if step == 1 else rows[: len(part)])
+        return np.concatenate(blocks)
+
+    def embedding(self) -> str:
+        """The output that looks most like one. Of equals, the first."""
+
+        def doubts(name: str) -> tuple[bool, ...]:
+            return (
+                self.outputs[name].size < 2,
+                not re.search("emb", name, re.IGNORECASE),
+                bool(re.search("logit|prob|score|class|softmax", name, re.IGNORECASE)),
+                self.outputs[name].size not in _EMBEDDING_LENGTHS,
+                self.outputs[name].squeeze().ndim > 1,
+            )
+
+        return min(self.outputs, key=doubts)
+
+    def _run(self, values: np.ndarray, outputs: list[str] | None = None) -> list[Any]:
+        laid_out = values.transpose(0, 3, 1, 2) if self._channels_first else values
+        try:
+            return self._session.run(
+                outputs, {self._input: np.ascontiguousarray(laid_out, self.dtype)}
+            )
+        except Exception as error:  # ONNX Runtime's errors share no other base class.
+            raise InputError(f"{self.path}: failed to run ({first_line(error)})") from error
+
+    def _trial(self, pictures: int) -> dict[str, np.ndarray]:
+        values = np.ones((pictures, self.size[1], self.size[0], self.channels))
+        names = [entry.name for entry in self._session.get_outputs()]
+        found = zip(names, self._run(values), strict=True)
+        return {name: one for name, one in found if isinstance(one, np.ndarray)}
+
+    def _takes_batches(self) -> bool:
+        """An export may leave the batch free, yet hold its example's 1 in a Reshape."""
+        with suppress(InputError):
+            return self._trial(2)[self.embedding()].shape[:1] == (2,)
+        return False
+
+    def _find_layout(self, sides: list[int], size: tuple[int, int] | None) -> dict[str, np.ndarray]:
+        """Try each layout that the shape allows. Returns one picture's outputs."""
+        layouts = [
+            (first, channels)
+            for free in (False, True)
+            for channels in (3, 1)
+            for first in (True, False)
+            if sides[0 if first else 2] == (0 if free else channels)
+        ]
+        errors = []
+        for self._channels_first, self.channels in layouts:
+            height, width = sides[1:] if self._channels_first else sides[:2]
+            asked = size or (_USUAL_SIDE, _USUAL_SIDE)
+            self.size = width or asked[0], height or asked[1]
+            if size and self.size != size:
+                raise InputError(f"{self.path}: takes pictures of {self.size}, not {size}")
+            try:
+                outputs = self._trial(self.batch or 1)
+            except InputError as error:
+                errors.append(error)
+                continue
+            if outputs:
+                return {
+                    name: one[0] if self.batch > 1 and one.ndim else one
+                    for name, one in outputs.items()
+                }
+        raise errors[0] if errors else InputError(f"{self.path}: no output is a tensor")
+
+    def _picture_input(self) -> Any:
+        entries = self._session.get_inputs()
+        if len(entries) == 1 and entries[0].type in _DTYPES and len(entries[0].shape) == 4:
+            _, first, _, last = entries[0].shape
+            if any(
+                side in (1, 3) or not isinstance(side, int) or side < 1 for side in (first, last)
+            ):
+                return entries[0]
+        found = ", ".join(f"{entry.type} {entry.shape}" for entry in entries) or "none"
+        raise InputError(
+            f"{self.path}: expected one float or uint8 input of shape (batch, 1 or 3, height, "
+            f"width) or (batch, height, width, 1 or 3); found {found}"
+        )

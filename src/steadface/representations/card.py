@@ -1,0 +1,170 @@
+"""Cards: what a model's file does not say about its input, its output and its thresholds."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from steadface.base.errors import InputError
+from steadface.base.formats import check_version, write_json
+from steadface.base.storage import PathLike
+from steadface.samples.crops import CropLike, parse_crop
+from steadface.scores.calibration import Calibration
+
+VERSION = 1
+SUFFIX = ".card.json"
+MAX_BYTES = 1 << 20
+MAX_SIDE = 4096
+
+ValueRange = str | Sequence[float]
+
+_IMAGENET_MEAN, _IMAGENET_DEVIATION = np.array([(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)])
+# The values of black and of white, for red, green and blue.
+_NAMED_RANGES = {
+    "imagenet": ([[0], [1]] - _IMAGENET_MEAN) / _IMAGENET_DEVIATION,
+    "mean-subtracted": 255 * ([[0], [1]] - _IMAGENET_MEAN),
+}
+
+
+class Card(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """None leaves a thing to the model. The last four fields hold for ``fingerprint`` alone."""
+
+    version: int = VERSION
+    model: str = ""
+    value_range: str | tuple[float, float] | None = None
+    bgr: bool | None = None
+    crop: str | tuple[float, float, float, float] | None = None
+    size: int | tuple[int, int] | None = None
+    output: str | None = None
+    layer: int | str | None = None
+    about: str | None = None  # How these were chosen.
+    fingerprint: str | None = None
+    threshold: float | None = None  # What `verify` uses unless it is told otherwise.
+    fmr: float | None = None  # The share of strangers that it accepted.
+    calibration: Calibration | None = None
+
+    @classmethod
+    def of_flags(
+        cls,
+        value_range: ValueRange | None = None,
+        bgr: bool | None = None,
+        crop: CropLike | None = None,
+        layer: int | str | None = None,
+    ) -> "Card":
+        box = None if crop is None else parse_crop(crop)
+        return cls(value_range=parse_range(value_range), bgr=bgr, crop=box, layer=layer)
+
+    @property
+    def feeds(self) -> bool:
+        """Whether it says anything that only an ONNX network can use."""
+        return any(one is not None for one in (self.value_range, self.bgr, self.size, self.output))
+
+    @property
+    def states_range(self) -> bool:
+        return self.value_range is not None
+
+    def only_range(self) -> "Card":
+        return Card(value_range=self.value_range)
+
+    def summary(self) -> dict[str, Any]:
+        """What it states about a model's input and output, for a result to record."""
+        names = "value_range", "bgr", "crop", "size", "output", "layer", "about"
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+    def without_thresholds(self) -> "Card":
+        return msgspec.structs.replace(
+            self, fingerprint=None, threshold=None, fmr=None, calibration=None
+        )
+
+    def over(self, other: "Card") -> "Card":
+        """``other``, but with all that this one states."""
+        stated = msgspec.structs.asdict(self).items()
+        return msgspec.structs.replace(other, **{k: v for k, v in stated if v not in (None, "")})
+
+    def describe(self) -> str:
+        """Its input, as the flags that would ask for it."""
+
+        def typed(value: Any) -> str:
+            return value if isinstance(value, str) else ",".join(f"{one:g}" for one in value)
+
+        flags = [f"--value-range={typed(self.value_range)}"] if self.value_range else []
+        flags += [] if self.bgr is None else ["--bgr" if self.bgr else "--rgb"]
+        return " ".join(flags + ([f"--crop {typed(self.crop)}"] if self.crop else []))
+
+
+# What networks are trained on. The first is the default.
+USUAL_RANGES = [
+    Card(value_range=one)
+    for one in (
+        (-1, 1),
+        "imagenet",
+        (0, 1),
+        (-0.5, 0.5),
+        (0, 255),
+        "mean-subtracted",
+        (-127.5, 127.5),
+    )
+]
+
+
+def parse_range(asked: ValueRange | None) -> str | tuple[float, float] | None:
+    if asked is None or (
+        isinstance(asked, str) and (asked := asked.strip().lower()) in _NAMED_RANGES
+    ):
+        return asked
+    ends = re.split(r"\.\.|[,;:\s]+", asked.strip("()[] ")) if isinstance(asked, str) else asked
+    try:
+        low, high = map(float, ends)
+    except (TypeError, ValueError):
+        low = high = np.nan
+    if not -np.inf < low < high < np.inf:
+        named = " or ".join(_NAMED_RANGES)
+        raise InputError(f"value range {asked!r}: expected LOW,HIGH, such as 0,255, or {named}")
+    return low, high
+
+
+def black_and_white(asked: ValueRange) -> np.ndarray:
+    """Their input values, as (2, 3)."""
+    ends = parse_range(asked)
+    values = _NAMED_RANGES[ends] if isinstance(ends, str) else np.outer(np.array(ends), [1, 1, 1])
+    return values.astype(np.float32)
+
+
+def is_card(path: PathLike) -> bool:
+    return Path(path).name.lower().endswith(SUFFIX)
+
+
+def read_card(path: Path) -> Card:
+    try:
+        with path.open("rb") as file:
+            text = file.read(MAX_BYTES + 1)
+        if len(text) > MAX_BYTES:
+            raise InputError(f"over the limit of {MAX_BYTES:,} bytes for a card")
+        content = json.loads(text, object_hook=_tidy)
+        check_version("card", content, VERSION)
+        card = msgspec.convert(content, Card, strict=False)
+        if not card.model.strip():
+            raise InputError('a card needs a "model"')
+        if card.size is not None and not 2 <= np.min(card.size) <= np.max(card.size) <= MAX_SIDE:
+            raise InputError(f"its size must be from 2 to {MAX_SIDE} pixels, not {card.size}")
+        return Card.of_flags(card.value_range, crop=card.crop).over(card)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise InputError(f"{path}: not a card ({error})") from None
+
+
+def write_card(path: PathLike, card: Card) -> None:
+    stated = msgspec.structs.asdict(card).items()
+    write_json(path, {name: value for name, value in stated if value is not None})
+
+
+def _tidy(fields: dict[str, Any]) -> dict[str, Any]:
+    """Keys as people type them, also in the spelling of the flags."""
+    return {re.sub(r"[-\s]+", "_", key.strip().lower()): value for key, value in fields.items()}

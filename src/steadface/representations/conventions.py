@@ -1,0 +1,145 @@
+"""Finding the input that a network was trained on, by trying the usual ones.
+
+A network keeps people furthest apart when its range of values, its order of channels and its crop
+are right. What it is fed already stays, unless something else is clearly better.
+"""
+
+from collections.abc import Iterable
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from steadface.base import progress
+from steadface.base.errors import InputError
+from steadface.representations import trial
+from steadface.representations.adapters.onnx import OnnxModel
+from steadface.representations.card import USUAL_RANGES, Card
+from steadface.representations.trial import PARTS, Trial
+from steadface.samples.crops import CANVAS_SIZE, NAMED_CROPS, parse_crop
+from steadface.samples.memo import remembered
+from steadface.scores.separation import is_clearly_above
+
+_EDITION = 1  # Raise it whenever a change here or in the sittings could change a choice.
+
+# Separations. Face networks reach 2 to 3.5 on the heads, and wrongly fed ones stay under 1.
+_SEES_FACES = 1.3
+_MARGIN, _MARGIN_IF_BLIND = 0.08, 0.4
+_ZOOMS = (0.62, 0.72, 0.85, 1.18, 1.38, 1.6, 1.87)  # Of the side of the `arcface` crop.
+_SHIFTS = (-0.13, -0.065, 0.065, 0.13)  # Downwards, of the crop's height.
+_FINE_ZOOM, _FINE_SHIFT = 0.13, 0.045
+_NARROW = 96 / 112  # Many networks see that shape of crop, stretched or not.
+_LEAST_SIDE, _LONGEST_VECTOR = 32, 8192  # Beyond these it is no face network.
+
+
+class _Crop(NamedTuple):
+    middle: float  # Its row on the canvas.
+    height: float
+    shape: float  # Width over height.
+
+    def moved(self, zoom: float = 1, shift: float = 0) -> "_Crop":
+        return _Crop(self.middle + shift * self.height, self.height * zoom, self.shape)
+
+    def card(self) -> Card:
+        left, _, right, _ = NAMED_CROPS["arcface"]
+        half = np.array([self.height * self.shape, self.height]) / 2
+        corners = np.add(((left + right) / 2, self.middle), [-half, half])
+        return Card(crop=parse_crop(corners.clip(0, CANVAS_SIZE).round(1).ravel().tolist()))
+
+
+def feed(network: OnnxModel, card: Card, search: bool) -> OnnxModel:
+    """Feed it as ``card`` says. If that leaves the range open, ``search`` for all that it omits."""
+    network = network._fed(card)
+    found = Card()
+    if search:
+        network = network._fed(Card(output=card.output or network._graph.embedding()))
+    if search and not card.states_range:
+        found = found_for(network)
+        network = network._fed(card.over(found))
+    network.card = Card(about=found.about).over(network._conventions())
+    if found.about:
+        progress.note(f"{network.path}: fed with {network.card.describe()} ({found.about})")
+    return network
+
+
+def found_for(network: OnnxModel) -> Card:
+    """Its conventions by rendered heads, whatever it is fed now. Once for each set of weights."""
+    network = network._fed(Card(bgr=False, crop="arcface").over(USUAL_RANGES[0])).set_params(
+        crop=None
+    )
+    graph, start = network._graph, network._conventions()
+    if (
+        min(network.size or ()) < _LEAST_SIDE
+        or graph.outputs[str(start.output)].size > _LONGEST_VECTOR
+    ):
+        return start
+    if graph.size[0] / graph.size[1] == _NARROW:
+        network = network._fed(_crop_of(start)._replace(shape=_NARROW).card())
+
+    def work() -> Card:
+        progress.note(
+            f"Trying {network.path} on rendered heads, once, to find the input it expects"
+        )
+        return settle(network, trial.on_heads(), "rendered heads", Card())
+
+    return remembered(("conventions", _EDITION, network._fingerprint()), Card, work)
+
+
+def settle(network: OnnxModel, people: Trial, called: str, fixed: Card) -> Card:
+    """The network's conventions, with each that is not ``fixed`` replaced if another is better."""
+    search, start = _Search(network, people, fixed), network._conventions()
+    ranges = search.ranked(USUAL_RANGES, 1)[:3]
+    crop = search.best_crop(ranges[0], _crop_of(start)) if fixed.crop is None else Card()
+    orders = [Card(bgr=bgr) for bgr in (start.bgr, not start.bgr)]
+    choices = [one.over(order).over(crop) for one, order in product(ranges, orders)]
+    best = search.ranked(search.ranked(choices, 2)[:3], PARTS)[0].over(start)
+
+    sees_faces = search.measure(best, PARTS).mean() >= _SEES_FACES
+    margin = _MARGIN if sees_faces else _MARGIN_IF_BLIND
+    for usual in Card(crop=start.crop), start.only_range(), Card(bgr=start.bgr):
+        theirs = search.measure(usual.over(best), PARTS)
+        gains = is_clearly_above(search.measure(best, PARTS), theirs, margin)
+        if not gains or (usual.crop and not sees_faces):
+            best = usual.over(best)
+    chosen = network._fed(fixed.over(best))._conventions()
+    about = f"found on {called}" if chosen != start else f"nothing did clearly better on {called}"
+    return Card(about=about).over(chosen)
+
+
+class _Search:
+    def __init__(self, network: OnnxModel, people: Trial, fixed: Card) -> None:
+        self._network, self._people, self._fixed = network, people, fixed
+
+    def measure(self, card: Card, parts: int) -> np.ndarray:
+        fed = self._network._fed(self._fixed.over(card))
+        fed._network.checked = True  # That is for the convention that wins.
+        try:
+            return self._people.separations(fed, parts)
+        except InputError:  # Half precision may overflow under a wrong range.
+            return np.zeros(1)
+
+    def ranked(self, cards: Iterable[Card], parts: int) -> list[Card]:
+        return sorted(cards, key=lambda card: -self.measure(card, parts).mean())
+
+    def best_crop(self, feed: Card, start: _Crop) -> Card:
+        """Zoom, then shift, then the peak of a parabola in each."""
+
+        def value(crop: _Crop, parts: int = 1) -> float:
+            return self.measure(crop.card().over(feed), parts).mean()
+
+        crop = max([start, *(start.moved(zoom) for zoom in _ZOOMS)], key=value)
+        crop = max([crop, *(crop.moved(shift=shift) for shift in _SHIFTS)], key=value)
+        if value(crop) < _SEES_FACES / 2:
+            return start.card()
+        for zoom, shift in (_FINE_ZOOM, 0), (0, _FINE_SHIFT), (_FINE_ZOOM, 0):
+            low, middle, high = (
+                value(crop.moved(np.exp(step * zoom), step * shift), 2) for step in (-1, 0, 1)
+            )
+            step = np.clip((high - low) / max(2 * (2 * middle - low - high), 1e-6), -1, 1)
+            crop = crop.moved(np.exp(step * zoom), step * shift)
+        return crop.card()
+
+
+def _crop_of(card: Card) -> _Crop:
+    left, top, right, bottom = parse_crop(card.crop or "arcface")
+    return _Crop((top + bottom) / 2, bottom - top, (right - left) / (bottom - top))

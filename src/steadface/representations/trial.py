@@ -1,0 +1,68 @@
+"""A small test of whether a model tells people apart: on rendered sittings, or on photographs."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+from steadface.base.digests import digest
+from steadface.base.runtime import parallel_map
+from steadface.representations.base import Representation, unit_rows
+from steadface.samples.cache import Cache
+from steadface.samples.samples import open_samples
+from steadface.scores.separation import separations
+from steadface.scores.table import Scores
+
+PARTS = 3
+
+_HEADS_A_PART, _DAYS = 16, 3
+_FIRST_IDENTITY = 2_000_000  # Far from the audit's heads, and from those of the default book.
+
+
+class Trial:
+    """Its people come in parts, so that a rough question need not wait for them all.
+
+    ``part`` gives a part's canvases and the person on each.
+    """
+
+    def __init__(self, part: Callable[[int], tuple[Sequence[np.ndarray], Sequence[str]]]) -> None:
+        self._part = cache(part)
+        self._vectors: dict[tuple[object, int], np.ndarray] = {}
+
+    def scores(self, model: Representation, parts: int = 1) -> Scores:
+        vectors, people = self._run(model, parts)
+        return Scores.among(model.similarity(vectors, vectors), people)
+
+    def separations(self, model: Representation, parts: int = 1) -> np.ndarray:
+        """Of centred vectors, since what all faces share says nothing of who they are."""
+        vectors, people = self._run(model, parts)
+        units = unit_rows(vectors.astype(np.float64))
+        units = unit_rows((units - units.mean(axis=0)).round(7))
+        return separations(Scores.among(units @ units.T, people))
+
+    def _run(self, model: Representation, parts: int) -> tuple[np.ndarray, list[str]]:
+        keys = [(model._fingerprint() or model, part) for part in range(parts)]
+        for key in keys:
+            if key not in self._vectors:
+                self._vectors[key] = model.transform(self._part(key[1])[0])
+        people = [person for part in range(parts) for person in self._part(part)[1]]
+        return np.vstack([self._vectors[key] for key in keys]), people
+
+
+def on_heads() -> Trial:
+    return Trial(_sittings)
+
+
+def _sittings(part: int) -> tuple[Sequence[np.ndarray], Sequence[str]]:
+    # Here, so that a network whose conventions are known never waits for the renderer's imports.
+    from steadface.stimuli.backgrounds import Backgrounds
+    from steadface.stimuli.sittings import SITTINGS_VERSION, sitting
+
+    first = _FIRST_IDENTITY + part * _HEADS_A_PART
+    days = [(head, day) for head in range(first, first + _HEADS_A_PART) for day in range(_DAYS)]
+    key = digest("sittings", SITTINGS_VERSION, days)
+    if (canvases := Cache().get_array(key)) is None:
+        scenes = Backgrounds("natural")
+        samples = open_samples(parallel_map(lambda one: sitting(*one, scenes), days), "truth")
+        Cache().put_array(key, canvases := np.stack(list(samples.canvases())))
+    return list(canvases), [str(head) for head, _ in days]
