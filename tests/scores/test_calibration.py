@@ -9,18 +9,19 @@ from steadface.scores.calibration import calibrate, rate_per_comparison
 from steadface.scores.table import Scores
 
 
-@pytest.mark.parametrize("rate", [0.3, 0.02, 0.001, 1e-7])
-def test_thresholds_are_the_quantiles_of_normal_scores_even_beyond_the_measured(rate):
+@pytest.mark.parametrize("rate", [0.3, 0.02, 0.001])
+def test_thresholds_are_the_quantiles_of_normal_scores_and_stricter_beyond(rate):
     people = np.repeat(np.arange(200), 2)
     scores = np.random.default_rng(0).normal(size=(400, 400)) + 9 * (people == people[:, None])
-    calibration = calibrate(Scores.among(scores, people), "noise")
+    calibration = calibrate(Scores.among(scores, people), "noise", "detect")
     assert calibration.threshold(rate) == pytest.approx(norm.isf(rate), rel=0.08)
-    assert calibration.covers(rate) == (rate > 1e-5)
+    assert calibration.covers(rate) and not calibration.covers(1e-7)
+    assert norm.isf(1e-7) < calibration.threshold(1e-7) < 1.25 * norm.isf(1e-7)
     assert min(calibration.true_accepts) == 1
 
 
 def test_too_few_pairs_give_no_calibration():
-    assert calibrate(Scores.among(np.eye(4), [0, 0, 1, 1]), "noise") is None
+    assert calibrate(Scores.among(np.eye(4), [0, 0, 1, 1]), "noise", "detect") is None
 
 
 def test_a_gallery_shares_out_the_rate():

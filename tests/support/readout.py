@@ -32,6 +32,8 @@ def naive_pair_kernel(members, pairs, train, centred):
             vectors = standardise(vectors, np.unique(pairs[train]))
         u, v = vectors[pairs[:, 0]], vectors[pairs[:, 1]]
         for comparison in abs(u - v), np.sqrt(abs(u - v)), (u - v) ** 2, u * v:
+            if centred:
+                comparison = comparison.clip(comparison[train].min(0), comparison[train].max(0))
             total = total + weight * naive_row_kernel(comparison, train)
     return unit_trace(total, train)
 

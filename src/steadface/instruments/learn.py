@@ -189,6 +189,4 @@ def _calibrate(
     signatures = book._from_vectors(vectors[rows])
     with runtime.single_threaded_blas():
         scores = book.similarity(signatures, signatures)
-    return calibrate(
-        Scores.among(scores, groups[rows]), f"{len(held_out)} held-out groups", "detect"
-    )
+    return calibrate(Scores.among(scores, groups[rows]), f"{len(held_out)} held-out people", align)

@@ -100,6 +100,9 @@ def score_learning(
 def _pairs_aside(pair_set: PairSet, test_fold: int, seed: int) -> np.ndarray:
     """The next fold; or a fifth of it, if it is the only one to train on."""
     folds = pair_set.fold.max() + 1
+    if pair_set.trainable is not None:  # Folds share people, so take one that has none of these.
+        masks = (pair_set.fold == fold for fold in range(folds))
+        return next(mask for mask in masks if pair_set.trainable[test_fold][mask].all())
     following = pair_set.fold == (test_fold + 1) % folds
     if folds > 2:
         return following

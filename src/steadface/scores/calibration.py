@@ -42,7 +42,8 @@ class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def threshold(self, rate: float) -> float:
         """The score that a share ``rate`` of different people's pairs reach.
 
-        Between and beyond the measured rates, the scores are taken to be normal.
+        Between the measured rates, scores are taken to be normal. Below them, that would pass up to
+        twice too many strangers on LFW, so the tail lies halfway to an exponential one.
         """
         known = [-NormalDist().inv_cdf(known_rate) for known_rate in self.rates]
         scores = self.thresholds
@@ -50,7 +51,11 @@ class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         middle = len(known) // 2 - 1
         slope = (scores[-1] - scores[middle]) / (known[-1] - known[middle])
         beyond = wanted - np.clip(wanted, known[0], known[-1])
-        return float(np.interp(wanted, known, scores) + slope * beyond)
+        rise = slope * beyond
+        if not self.covers(rate):
+            steps = np.log(self.rates[-1] / rate) / np.log(self.rates[middle] / self.rates[-1])
+            rise = (rise + steps * (scores[-1] - scores[middle])) / 2
+        return float(np.interp(wanted, known, scores) + rise)
 
 
 class Shipped(msgspec.Struct, frozen=True):

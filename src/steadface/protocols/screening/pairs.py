@@ -69,7 +69,9 @@ class ShortRung:
 def development_split(pairs: PairSet, seed: int, usable: np.ndarray | bool = True) -> PairSet:
     """The pairs that a screen uses: fold 0 to train, then fold 1 to test, in bounded numbers."""
     tested = pairs.test_folds
-    if len(tested) > 1:
+    if pairs.trainable is not None:  # Its folds share people.
+        tested, usable = (0,), usable & ((pairs.fold == 0) | pairs.trainable[0])
+    elif len(tested) > 1:
         tested = tested[-max(round(_TEST_SHARE * len(tested)), 1) :]
     fold, rng = np.isin(pairs.fold, tested).astype(int), np.random.default_rng(seed)
     kept = np.concatenate(
