@@ -157,7 +157,8 @@ def _settled(network: Representation, photos: Samples, flags: Card) -> Represent
         shown = [one for album in albums[number::PARTS] for one in album]
         return [one.canvas() for one in shown], [str(one.person) for one in shown]
 
-    card = settle(network, Trial(part), f"photographs of {len(albums)} people", flags)  # type: ignore[arg-type]
+    trial = Trial(part)
+    card = settle(network, trial, trial, f"photographs of {len(albums)} people", flags)  # type: ignore[arg-type]
     fed = network._fed(card)  # type: ignore[attr-defined]
     fed.card = card.over(network.card)
     return fed

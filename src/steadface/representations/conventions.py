@@ -20,7 +20,7 @@ from steadface.samples.crops import CANVAS_SIZE, NAMED_CROPS, parse_crop
 from steadface.samples.memo import remembered
 from steadface.scores.separation import is_clearly_above
 
-_EDITION = 1  # Raise it whenever a change here or in the sittings could change a choice.
+_EDITION = 2  # Raise it whenever a change here or in the sittings could change a choice.
 
 # Separations. Face networks reach 2 to 3.5 on the heads, and wrongly fed ones stay under 1.
 _SEES_FACES = 1.3
@@ -80,16 +80,19 @@ def found_for(network: OnnxModel) -> Card:
         progress.note(
             f"Trying {network.path} on rendered heads, once, to find the input it expects"
         )
-        return settle(network, trial.on_heads(), "rendered heads", Card())
+        # Outlines tell heads apart better than they tell people, which would favour loose crops.
+        heads = trial.on_heads()
+        return settle(network, heads, heads.of_faces_alone(), "rendered heads", Card())
 
     return remembered(("conventions", _EDITION, network._fingerprint()), Card, work)
 
 
-def settle(network: OnnxModel, people: Trial, called: str, fixed: Card) -> Card:
+def settle(network: OnnxModel, people: Trial, for_crops: Trial, called: str, fixed: Card) -> Card:
     """The network's conventions, with each that is not ``fixed`` replaced if another is better."""
     search, start = _Search(network, people, fixed), network._conventions()
+    crops = _Search(network, for_crops, fixed)
     ranges = search.ranked(USUAL_RANGES, 1)[:3]
-    crop = search.best_crop(ranges[0], _crop_of(start)) if fixed.crop is None else Card()
+    crop = crops.best_crop(ranges[0], _crop_of(start)) if fixed.crop is None else Card()
     orders = [Card(bgr=bgr) for bgr in (start.bgr, not start.bgr)]
     choices = [one.over(order).over(crop) for one, order in product(ranges, orders)]
     best = search.ranked(search.ranked(choices, 2)[:3], PARTS)[0].over(start)
@@ -97,8 +100,9 @@ def settle(network: OnnxModel, people: Trial, called: str, fixed: Card) -> Card:
     sees_faces = search.measure(best, PARTS).mean() >= _SEES_FACES
     margin = _MARGIN if sees_faces else _MARGIN_IF_BLIND
     for usual in Card(crop=start.crop), start.only_range(), Card(bgr=start.bgr):
-        theirs = search.measure(usual.over(best), PARTS)
-        gains = is_clearly_above(search.measure(best, PARTS), theirs, margin)
+        judge = crops if usual.crop else search
+        theirs = judge.measure(usual.over(best), PARTS)
+        gains = is_clearly_above(judge.measure(best, PARTS), theirs, margin)
         if not gains or (usual.crop and not sees_faces):
             best = usual.over(best)
     chosen = network._fed(fixed.over(best))._conventions()

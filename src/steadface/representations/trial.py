@@ -3,18 +3,21 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
+import cv2
 import numpy as np
 
 from steadface.base.digests import digest
 from steadface.base.runtime import parallel_map
 from steadface.representations.base import Representation, unit_rows
 from steadface.samples.cache import Cache
+from steadface.samples.crops import CANVAS_SIZE
 from steadface.samples.samples import open_samples
 from steadface.scores.separation import separations
 from steadface.scores.table import Scores
 
 PARTS = 3
 
+_FACE = (126, 135), (100, 120), 0  # On the canvas: its middle, width and height, and tilt.
 _HEADS_A_PART, _DAYS = 16, 3
 _FIRST_IDENTITY = 2_000_000  # Far from the audit's heads, and from those of the default book.
 
@@ -39,6 +42,18 @@ class Trial:
         units = unit_rows(vectors.astype(np.float64))
         units = unit_rows((units - units.mean(axis=0)).round(7))
         return separations(Scores.among(units @ units.T, people))
+
+    def of_faces_alone(self) -> "Trial":
+        """The same people, who now all look alike beyond an oval from forehead to chin."""
+
+        def part(number: int) -> tuple[Sequence[np.ndarray], Sequence[str]]:
+            oval = cv2.ellipse(np.zeros((CANVAS_SIZE, CANVAS_SIZE), np.float32), _FACE, (1,), -1)
+            own = cv2.GaussianBlur(oval, (0, 0), 3)[..., None]
+            shared = (1 - own) * np.mean(self._part(0)[0], axis=0, dtype=np.float32)
+            canvases, people = self._part(number)
+            return [(own * canvas + shared).astype(np.uint8) for canvas in canvases], people
+
+        return Trial(part)
 
     def _run(self, model: Representation, parts: int) -> tuple[np.ndarray, list[str]]:
         keys = [(model._fingerprint() or model, part) for part in range(parts)]
