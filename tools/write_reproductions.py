@@ -1,6 +1,7 @@
 """Put results into the manual: python tools/write_reproductions.py RESULTS.json...
 
 Each experiment in the files replaces its marked block in docs/reproduce-*.md, and its picture.
+A block marked `<!-- NAME: no tables -->` gives each check's evidence in their place.
 """
 
 import re
@@ -32,15 +33,15 @@ def tables(outcome: Outcome) -> Iterator[str]:
         yield "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def measured(outcome: Outcome) -> Iterator[str]:
+def measured(outcome: Outcome, with_tables: bool) -> Iterator[str]:
     yield f"**The claim {'holds' if outcome.holds else 'fails'}.** {' '.join(outcome.notes)}"
-    yield "\n".join(
-        f"- {'Holds' if check.holds else '**Fails**'}. {check.claim}. {check.evidence}. "
-        f"{check.why or ''}".rstrip()
-        for check in outcome.checks
-    )
+    lines = []
+    for check in outcome.checks:
+        evidence = "" if check.holds and with_tables else f"{check.evidence}. {check.why or ''}"
+        lines.append(f"- {'Holds' if check.holds else '**Fails**'}. {check.claim}. {evidence}")
+    yield "\n".join(map(str.rstrip, lines))
     yield f"![{outcome.shows}](images/{outcome.name}.png)"
-    yield from tables(outcome)
+    yield from tables(outcome) if with_tables else ()
 
 
 def write(outcome: Outcome, folder: Path) -> None:
@@ -48,10 +49,13 @@ def write(outcome: Outcome, folder: Path) -> None:
         sys.exit(f"{outcome.name}: the manual holds no quick results")
     figure = Image.open(folder / f"{outcome.name}.png").convert("RGB").reduce(2)
     figure.quantize(128).save(DOCS / "images" / f"{outcome.name}.png", optimize=True)
-    start, end = f"<!-- {outcome.name} -->", "<!-- end -->"
-    block = "\n\n".join([start, *measured(outcome), end])
+
+    def block(found: re.Match[str]) -> str:
+        return "\n\n".join([found[1], *measured(outcome, not found[2]), found[3]])
+
     page = DOCS / f"reproduce-{outcome.name.split('-')[0]}.md"
-    text = re.sub(f"(?s){start}.*?{end}", lambda _: block, page.read_text("utf-8"))
+    marked = f"(?s)(<!-- {outcome.name}(: no tables)? -->).*?(<!-- end -->)"
+    text = re.sub(marked, block, page.read_text("utf-8"))
     page.write_text(text, "utf-8")
 
 

@@ -17,8 +17,9 @@ def cells(values):
     return [(row, column) for table in values.values() for row in table.values() for column in row]
 
 
-def test_the_papers_give_values_for_all_but_five():
+def test_the_papers_give_values_for_all_but_seven():
     without = {"pinto-fig-3", "liao-fig-1", "liao-fig-2", "liao-fig-3b", "liao-fig-3c"}
+    without |= {"liao-orbit-size", "liao-nice-classes"}
     assert EXPERIMENTS.keys() - WITH_VALUES == without
 
 
@@ -41,6 +42,8 @@ def test_no_part_of_a_claim_holds_when_all_values_are_equal(name):
     ("name", "place", "value", "words"),
     [
         ("pinto-table-1", ("Accuracy by read-out", "ht-l2-top5", "paper"), 0.85, "best HT-L2"),
+        ("pinto-table-1", ("Accuracy by read-out", "ht-l3-top5", "paper"), 0.6, "five best"),
+        ("pinto-fig-4", ("Accuracy by level", "ht-l2", "5"), 0.21, "above V1-like"),
         ("pinto-fig-2", ("Accuracy by quantile", "HT-L3", "best"), 0.69, "above the median"),
         ("pinto-fig-4", ("Accuracy by level", "ht-l2", "6"), 0.81, "falls by"),
         ("pinto-fig-5", ("ht-l2, by level", "6 heads", "3"), 0.9, "Each step"),
@@ -69,15 +72,16 @@ def test_one_wrong_value_fails_the_part_that_it_belongs_to(name, place, value, w
 @pytest.mark.parametrize(
     ("pooling", "sizes", "failures"),
     [
-        ((0.85, 0.8), (0.6, 0.795, 0.8), 0),
-        ((0.8, 0.85), (0.6, 0.795, 0.8), 1),
-        ((0.85, 0.8), (0.6, 0.78, 0.8), 1),
-        ((0.5, 0.5), (0.5, 0.5, 0.5), 2),
+        ((0.85, 0.85, 0.8), (0.6, 0.795, 0.8), 0),
+        ((0.85, 0.7, 0.8), (0.6, 0.795, 0.8), 1),
+        ((0.8, 0.9, 0.85), (0.6, 0.795, 0.8), 1),
+        ((0.85, 0.85, 0.8), (0.6, 0.78, 0.8), 1),
+        ((0.5, 0.5, 0.5), (0.5, 0.5, 0.5), 3),
     ],
 )
 def test_the_claims_on_pooling_and_orbit_size(pooling, sizes, failures):
     values = EXPERIMENTS["liao-fig-5"].published | {
-        "Accuracy by pooling": {"lfw": dict(zip(("mean", "cdf"), pooling, strict=True))},
+        "Accuracy by pooling": {"lfw": dict(zip(("mean", "max", "cdf"), pooling, strict=True))},
         "Accuracy by pictures an orbit": {"lfw": dict(zip(("1", "15", "30"), sizes, strict=True))},
     }
     assert len(failing("liao-fig-5", values)) == failures
@@ -92,3 +96,20 @@ def test_published_values_match_the_reference_sheet(shared):
             value = row[column]
             forms = f"{100 * value:.1f}", f"{100 * value:.2f}", f"{100 * value:g}", f"{value:.4f}"
             assert column == "ratio" or printed & {*forms, f"{value:g}"}, (name, column, value)
+
+
+@pytest.mark.parametrize(
+    ("source", "tested", "value", "words"),
+    [
+        ("chairs", "chairs", 0.69, "own class"),
+        ("faces", "chairs", 0.66, "another's"),
+        ("paperclips", "paperclips", 0.66, "Paperclips"),
+    ],
+)
+def test_each_claim_on_nice_classes_can_fail(source, tested, value, words):
+    classes = "faces", "chairs", "paperclips"
+    table = {row: dict.fromkeys(classes, 0.6) for row in ("none", *classes)}
+    table["faces"]["faces"] = table["chairs"]["chairs"] = 0.9
+    table[source][tested] = value
+    (claim,) = failing("liao-nice-classes", {"AUC by templates and test class": table})
+    assert words in claim

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.stats import ks_2samp
 
+import steadface
 from steadface.papers.catalogue import EXPERIMENTS
 from steadface.papers.liao import distributions, fig_3b, fig_3c, heads, table_1
 from steadface.papers.run import Run
@@ -92,3 +93,16 @@ def test_signatures_hold_until_their_orbits_are_mixed_up(
     monkeypatch.setattr(fitting, "Grouping", mixed)
     monkeypatch.setenv("STEADFACE_HOME", str(tmp_path))
     assert not verdicts(module.EXPERIMENT.name)[0]
+
+
+def test_templates_help_their_own_nice_class_only_in_true_orbits(tmp_path):
+    (outcome,) = steadface.reproduce("liao-nice-classes", out=tmp_path, quick=True).experiments
+    (table,) = outcome.ours.values()
+    for name in "faces", "chairs":
+        assert table[name][name] > 0.05 + max(table[row][name] for row in table if row != name)
+
+
+def test_larger_orbits_help(tmp_path):
+    (outcome,) = steadface.reproduce("liao-orbit-size", out=tmp_path, quick=True).experiments
+    cells = outcome.ours["Accuracy by pictures an orbit"]["heads"]
+    assert cells["30"] > cells["1"] + 0.05

@@ -7,8 +7,8 @@ import pytest
 
 import steadface
 from steadface.datasets.folders import read_people
-from steadface.papers.liao import fig_4, photographs
-from steadface.papers.liao.photographs import PLAIN, Task, Variant, area
+from steadface.papers.liao import photographs
+from steadface.papers.liao.photographs import CENTRED, PLAIN, Task, Variant, area
 from steadface.papers.run import Run
 from steadface.scores.rates import accuracy
 
@@ -43,6 +43,7 @@ def test_variants_that_share_a_pca_score_as_the_benchmark_does(faces, tmp_path):
     variants = {"mean": Variant(), "max": Variant("max")}
     scores = task_for(tmp_path, faces).scores("hog", variants)
     options = {name: {"learn": True, "method": "paper", "pooling": name} for name in variants}
+    del scores[CENTRED]
     for name, score in scores.items():
         plain = {"readout": "cosine"}
         alone = steadface.benchmark(faces, "hog", align="none", **options.get(name, plain))
@@ -82,10 +83,22 @@ def test_an_outside_book_leaves_out_the_test_people_of_every_set(copy_people, fa
     assert area(scores["mean"]) != area(scores[PLAIN])
 
 
+def test_centring_and_stand_ins_use_the_templates_mean_and_pca(copy_people, faces, tmp_path):
+    task = task_for(tmp_path, faces, templates=copy_people("book", range(20, 30)))
+    vectors = task.photos.vectors(steadface.load("hog"))
+    templates = vectors[task.orbits[0].rows]
+    variants = {"mean": Variant(), "copies": Variant(stand_ins=templates)}
+    scores = task.scores("hog", variants)
+    np.testing.assert_allclose(scores["copies"].score, scores["mean"].score, atol=1e-3)
+    assert area(scores[CENTRED]) == pytest.approx(
+        area(task.plain(vectors - templates.mean(axis=0))), abs=0.003
+    )
+
+
 def test_mixed_up_orbits_keep_their_pictures_and_sizes(faces, tmp_path):
     task = task_for(tmp_path, faces)
     orbits = task.orbits[0]
-    mixed = fig_4.mixed_up(orbits, np.random.default_rng(0))
+    mixed = photographs.mixed_up(orbits, np.random.default_rng(0))
     assert sorted(mixed.rows) == sorted(orbits.rows)
     assert list(mixed.sizes) == list(orbits.sizes)
     for grouping, pure in (orbits, True), (mixed, False):
@@ -104,5 +117,5 @@ def test_figures_4_and_5_cover_each_data_set_and_name_their_templates(copy_peopl
     assert five.ours["Accuracy by model"]["mine"]["LBP"] == plain.accuracy
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "training people, not one outside set" in page
-    assert "too few pictures to test whether 15 suffice" in page
+    assert "too little to test whether 15 suffice" in page
     assert "(63.4%)" in page

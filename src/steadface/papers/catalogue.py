@@ -5,7 +5,17 @@ from difflib import get_close_matches
 
 from steadface.base.errors import InputError
 from steadface.papers.experiment import Experiment
-from steadface.papers.liao import fig_1_2, fig_3b, fig_3c, fig_4, fig_5, table_1, table_2
+from steadface.papers.liao import (
+    fig_1_2,
+    fig_3b,
+    fig_3c,
+    fig_4,
+    fig_5,
+    nice_classes,
+    orbit_size,
+    table_1,
+    table_2,
+)
 from steadface.papers.pinto import fig_2, fig_3, fig_5_6, fig_7
 from steadface.papers.pinto import fig_4 as pinto_fig_4
 from steadface.papers.pinto import table_1 as pinto_table_1
@@ -26,6 +36,8 @@ EXPERIMENTS = {
         fig_3c.EXPERIMENT,
         fig_4.EXPERIMENT,
         fig_5.EXPERIMENT,
+        orbit_size.EXPERIMENT,
+        nice_classes.EXPERIMENT,
     )
 }
 

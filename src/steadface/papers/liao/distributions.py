@@ -12,7 +12,7 @@ from steadface.base.runtime import parallel_map
 from steadface.papers.liao import heads
 from steadface.papers.run import Run
 from steadface.representations.signatures.responses import respond
-from steadface.stimuli.heads import Head, make_head
+from steadface.stimuli.heads import Head
 from steadface.stimuli.renderer import render_head
 from steadface.stimuli.view import View
 
@@ -70,7 +70,7 @@ class Responses:
     """Of ``faces`` test faces to ``templates`` orbits, under any of the transformations."""
 
     def __init__(self, templates: int, faces: int, seed: int) -> None:
-        made = list(parallel_map(make_head, heads.identities(templates, faces)))
+        made = list(parallel_map(Head, heads.identities(templates, faces)))
         self._templates, self._faces, self._seed = made[:templates], made[templates:], seed
         self.note = f"Test faces: {faces}. Templates: {templates}."
 

@@ -8,14 +8,10 @@ from steadface.base.digests import digest
 from steadface.papers.experiment import Check, Experiment, Measured, Values, listed
 from steadface.papers.liao import heads
 from steadface.papers.run import Run
-from steadface.readouts.kernels import Member
-from steadface.readouts.verification import similarities
 from steadface.report.papers.panels import Lines, curves_of
 from steadface.representations import zoo
 from steadface.representations.signatures.fitting import fold_signatures, group_rows
 from steadface.representations.signatures.model import TemplateModel
-from steadface.scores.table import Scores
-from steadface.scores.thresholds import set_threshold
 from steadface.stimuli.heads import Head
 from steadface.stimuli.renderer import render_head
 from steadface.stimuli.view import View
@@ -61,19 +57,11 @@ def measure(run: Run) -> Measured:
     ours: dict[str, dict[str, float]] = {gap: {} for gap in GAPS}
     learned = fold_signatures(vectors, books, tested, recipe)
     for (gap, percent), signatures in zip(cases, learned, strict=True):
-        ours[gap][str(percent)] = _accuracy(signatures)
-    ours["plain HOG"] = dict.fromkeys(map(str, _DISCARDED), _accuracy(vectors[tested]))
+        ours[gap][str(percent)] = heads.accuracy(signatures, _SHOTS)
+    ours["plain HOG"] = dict.fromkeys(map(str, _DISCARDED), heads.accuracy(vectors[tested], _SHOTS))
     panel = Lines("", "Frames discarded (%)", "Accuracy", curves_of(ours), chance=0.5)
     notes = [f"{templates} templates of {_FRAMES} frames; {faces} test faces of {_SHOTS} views."]
     return Measured({_TABLE: ours}, [panel], notes, digest(vectors))
-
-
-def _accuracy(vectors: np.ndarray) -> float:
-    """Each half of the faces is judged by the threshold that suits the other."""
-    pairs, same = heads.balanced_pairs(len(vectors) // _SHOTS // 2, _SHOTS)
-    halves = [similarities(Member(half), pairs, "cosine") for half in np.split(vectors, 2)]
-    thresholds = [[set_threshold(Scores(scores, same, pairs))] for scores in reversed(halves)]
-    return np.mean((np.array(halves) >= thresholds) == same).item()
 
 
 def check(values: Values) -> Iterator[Check]:

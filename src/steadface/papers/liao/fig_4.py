@@ -6,13 +6,19 @@ import numpy as np
 
 from steadface.papers.experiment import Check, Experiment, Measured, Values, listed
 from steadface.papers.liao import photographs
-from steadface.papers.liao.photographs import PLAIN, Task, Variant, area, roc_curve
+from steadface.papers.liao.photographs import (
+    CENTRED,
+    PLAIN,
+    Task,
+    Variant,
+    area,
+    mixed_up,
+    roc_curve,
+)
 from steadface.papers.run import Run
 from steadface.report.papers.panels import Bars, Lines
 from steadface.representations import zoo
-from steadface.representations.signatures.fitting import Grouping
-from steadface.representations.signatures.model import TemplateModel
-from steadface.scores.table import Scores
+from steadface.representations.signatures.fitting import Grouping, fit_templates
 
 _TABLE = "HOG with each kind of template"
 _PUBLISHED = {
@@ -23,34 +29,23 @@ _PUBLISHED = {
 }
 
 
-def mixed_up(orbits: Grouping, rng: np.random.Generator) -> Grouping:
-    return Grouping(rng.permutation(orbits.rows), orbits.sizes)
-
-
-_VARIANTS = {
-    "signatures": Variant(),
-    "mixed identities": Variant(regroup=mixed_up),
-    "PCA and z-scoring alone": Variant(pooling=None),
-}
-
-
 def measure(run: Run) -> Measured:
     task, hog = Task(run, run.dataset("sufr-w", "lfw")), zoo.load("hog")
-
-    def noise() -> Scores:
-        sizes, (width, height) = task.orbits[0].sizes, hog.size or (0, 0)
-        shape = sizes.sum(), height, width
-        pictures = np.random.default_rng(run.seed).integers(256, size=shape, dtype=np.uint8)
-        model = TemplateModel(hog, method="paper").fit(
-            pictures, np.arange(len(sizes)).repeat(sizes)
-        )
-        signatures = model.book_._from_vectors(task.photos.vectors(hog))
-        return task.plain(signatures)
-
-    scores = task.scores("hog", _VARIANTS)
-    scores["plain HOG"] = scores.pop(PLAIN)
-    scores["noise"] = noise()
-    ours = {name: {"AUC": area(scores[name])} for name in _PUBLISHED | _VARIANTS}
+    width, height = hog.size or (0, 0)
+    shape = max(len(orbits.rows) for orbits in task.orbits), height, width
+    noise = hog.transform(np.random.default_rng(run.seed).integers(256, size=shape, dtype=np.uint8))
+    variants = {
+        "signatures": Variant(),
+        "mixed identities": Variant(regroup=mixed_up),
+        "noise, under the faces' PCA": Variant(stand_ins=noise),
+        "PCA and z-scoring alone": Variant(pooling=None),
+    }
+    scores = task.scores("hog", variants)
+    scores["plain HOG"], scores["centred HOG"] = scores.pop(PLAIN), scores.pop(CENTRED)
+    sizes = task.orbits[0].sizes
+    book = fit_templates(noise, Grouping(np.arange(sizes.sum()), sizes), photographs.RECIPE)
+    scores["noise"] = task.plain(book.signatures(task.photos.vectors(hog)))
+    ours = {name: {"AUC": area(scores[name])} for name in [*_PUBLISHED, "centred HOG", *variants]}
     curves = [roc_curve(name, scores[name]) for name in ours]
     panels = (
         Lines("ROC", "False accepts", "True accepts", curves, percent="xy"),
@@ -73,6 +68,11 @@ def check(values: Values) -> Iterator[Check]:
         "of the gain by themselves. Against that control, mixed orbits lose and true ones gain.",
     )
     yield Check("Plain HOG beats orbits of noise", *above("plain HOG", "noise"))
+    if "centred HOG" in areas:
+        yield Check(
+            "Centred HOG beats orbits of mixed identities",
+            *above("centred HOG", "mixed identities"),
+        )
 
 
 EXPERIMENT = Experiment(
@@ -81,8 +81,9 @@ EXPERIMENT = Experiment(
     photographs="SUFR-W or LFW",
     minutes=1,
     method=f"{photographs.METHOD} One control deals the same pictures into orbits at random. The "
-    "other learns everything, PCA too, from as many pictures of white noise. PCA and z-scoring "
-    "alone is a third control, of our own.",
+    "other learns everything, PCA too, from as many pictures of white noise. Three more "
+    "are our own: HOG less the templates' mean (centred), noise templates under the faces' PCA, "
+    "and PCA and z-scoring alone.",
     differences="The published values are for SUFR-W, whose people have about 28 pictures each. "
     "LFW is easier, and most of its orbits have under ten. The paper states neither the size of "
     "its PCA nor its HOG settings, and had another detector.",

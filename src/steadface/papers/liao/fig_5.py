@@ -7,8 +7,15 @@ import numpy as np
 
 from steadface.base.digests import digest
 from steadface.papers.experiment import Check, Experiment, Measured, Values, in_points, listed
-from steadface.papers.liao import photographs
-from steadface.papers.liao.photographs import PLAIN, Task, Variant, join_orbits, split_orbits
+from steadface.papers.liao import orbit_size, photographs
+from steadface.papers.liao.photographs import (
+    CENTRED,
+    PLAIN,
+    Task,
+    Variant,
+    join_orbits,
+    split_orbits,
+)
 from steadface.papers.run import Run
 from steadface.protocols.benchmark.published import for_cosine
 from steadface.report.papers.panels import Bars, Lines, Panel, curves_of
@@ -19,8 +26,7 @@ from steadface.scores.rates import accuracy
 _MODELS, _AUC = "Accuracy by model", "LPQ+LBP+LTP signatures"
 _POOLING, _SIZES = "Accuracy by pooling", "Accuracy by pictures an orbit"
 _FEATURES = ("LBP", "LPQ+LBP+LTP")
-_ORBIT_SIZES = (1, 2, 5, 10, 15, 20, 30)
-_FEWEST_ORBITS = 10
+_FEWEST_ORBITS = 100  # With far fewer than the paper's 450, their number limits accuracy.
 
 _PUBLISHED_AUC = {
     "lfw view2": 0.937,
@@ -51,13 +57,13 @@ def measure(run: Run) -> Measured:
         by_size = _by_orbit_size(task)
         simple = task.scores("lbp", {"mean": Variant()})
         best = task.scores("lpq+lbp+ltp", {one: Variant(one) for one in POOLINGS} | by_size)
-        four = {
+        models = {
             features + suffix: scores[variant]
             for features, scores in zip(_FEATURES, (simple, best), strict=True)
-            for suffix, variant in (("", PLAIN), (" signatures", "mean"))
+            for suffix, variant in (("", PLAIN), (" centred", CENTRED), (" signatures", "mean"))
         }
-        ours[_MODELS][name] = {model: accuracy(score)[0] for model, score in four.items()}
-        errors[_MODELS][name] = {model: accuracy(score)[1] for model, score in four.items()}
+        ours[_MODELS][name] = {model: accuracy(score)[0] for model, score in models.items()}
+        errors[_MODELS][name] = {model: accuracy(score)[1] for model, score in models.items()}
         ours[_AUC][name] = {"AUC": photographs.area(best["mean"])}
         ours[_POOLING][name] = {pooling: accuracy(best[pooling])[0] for pooling in POOLINGS}
         ours[_SIZES][name] = {size: accuracy(best[size])[0] for size in by_size}
@@ -65,11 +71,11 @@ def measure(run: Run) -> Measured:
         largest = max(map(int, by_size))
         people = (task.orbits[0].sizes >= largest).sum()
         notes.append(f"{task.note} Orbit size varies for the {people} with {largest} or more.")
-        if largest <= 15:
-            notes.append("That is too few pictures to test whether 15 suffice.")
+        if largest <= orbit_size.ENOUGH:
+            notes.append("That is too little to test whether 15 suffice.")
         checksums.append(task.checksum)
     panels: list[Panel] = [
-        Bars("Four models", "Accuracy", ours[_MODELS], _PUBLISHED[_MODELS], base=0.5),
+        Bars("Models", "Accuracy", ours[_MODELS], _PUBLISHED[_MODELS], base=0.5),
         Lines(f"ROC of {_AUC}", "False accepts", "True accepts", curves, percent="xy"),
         Bars("Their pooling", "Accuracy", ours[_POOLING], base=0.5),
         Lines("Their orbits", "Pictures an orbit", "Accuracy", curves_of(ours[_SIZES])),
@@ -80,7 +86,9 @@ def measure(run: Run) -> Measured:
 def _by_orbit_size(task: Task) -> dict[str, Variant]:
     """The same people serve at every size, so that only the size changes."""
     reach = min(np.sort(orbits.sizes)[-_FEWEST_ORBITS:][0] for orbits in task.orbits)
-    sizes = [size for size in _ORBIT_SIZES if size <= reach]
+    if len(task.orbits[0].sizes) < _FEWEST_ORBITS:
+        reach = min(reach, orbit_size.ENOUGH)
+    sizes = [size for size in orbit_size.SIZES if size <= reach]
 
     def cut(size: int, orbits: Grouping, rng: np.random.Generator) -> Grouping:
         albums = [album for album in split_orbits(orbits) if len(album) >= sizes[-1]]
@@ -91,30 +99,30 @@ def _by_orbit_size(task: Task) -> dict[str, Variant]:
 
 def check(values: Values) -> Iterator[Check]:
     for name, cells in values[_MODELS].items():
-        gains = {one: cells[f"{one} signatures"] - cells[one] for one in _FEATURES}
-        yield Check(
-            f"{name}: signatures add about 10 points (7 to 13)",
-            all(0.07 <= gain <= 0.13 for gain in gains.values()),
-            in_points(gains),
-            "On LFW the gain is larger: the signatures reach the published values, but our plain "
-            "features start about 3 points under the paper's.",
-        )
+        for suffix, over in ("", ""), (" centred", " to centred features"):
+            if _FEATURES[0] + suffix in cells:
+                gains = {one: cells[f"{one} signatures"] - cells[one + suffix] for one in _FEATURES}
+                yield Check(
+                    f"{name}: signatures add about 10 points (7 to 13){over}",
+                    all(0.07 <= gain <= 0.13 for gain in gains.values()),
+                    in_points(gains),
+                )
     for name, cells in values.get(_POOLING, {}).items():
         yield Check(
             f"{name}: pooling by the mean, a moment, beats the distribution function",
             cells["mean"] > cells["cdf"],
-            listed(cells),
+            listed({one: cells[one] for one in ("mean", "cdf")}),
+        )
+        others = {one: cells[one] for one in cells if one not in ("mean", "cdf")}
+        yield Check(
+            f"{name}: so does every other moment",
+            min(others.values()) > cells["cdf"],
+            listed(others),
+            "After z-scoring, responses have a sign, which l1, l2 and l5 discard.",
         )
     for name, cells in values.get(_SIZES, {}).items():
-        if (largest := max(map(int, cells))) > 15:
-            one, enough, most = cells["1"], cells["15"], cells[str(largest)]
-            yield Check(
-                f"{name}: 15 pictures an orbit beat one, and come within a point of {largest}",
-                enough > one and most - enough < 0.01,
-                listed({"With one": one, "with 15": enough, f"with {largest}": most}),
-                "LFW gives a fold about two dozen people with 30 pictures, where the paper had 450 "
-                "orbits. With so few, accuracy is low at every size and still rising at 30.",
-            )
+        if max(map(int, cells)) > orbit_size.ENOUGH:
+            yield orbit_size.check_sizes(name, cells)
 
 
 EXPERIMENT = Experiment(
@@ -123,7 +131,8 @@ EXPERIMENT = Experiment(
     photographs="LFW, PubFig, SUFR-W or PubFig83",
     minutes=4,
     method=f"{photographs.METHOD} ± is the standard error over folds. Pooling and orbit size vary "
-    "for LPQ+LBP+LTP, under the same PCA; cdf is the distribution function.",
+    "for LPQ+LBP+LTP, under the same PCA; cdf is the distribution function. Centred features "
+    "are less the templates' mean.",
     differences="The paper's one book came from SUFR-W: 450 people with about 28 pictures each. It "
     "states neither the size of its PCA nor its descriptors' settings, and had another detector. "
     "Its first three columns are bar labels that we assigned by size, so neighbours may be "

@@ -6,7 +6,11 @@ import numpy as np
 
 from steadface.base.progress import track
 from steadface.base.runtime import parallel_map
-from steadface.stimuli.heads import Head, make_head
+from steadface.readouts.kernels import Member
+from steadface.readouts.verification import similarities
+from steadface.scores.table import Scores
+from steadface.scores.thresholds import set_threshold
+from steadface.stimuli.heads import Head
 
 _FIRST_TEMPLATE = 1000  # So that no template is a test face.
 
@@ -22,7 +26,7 @@ def picture_heads(
     numbers: list[int], pictures: Callable[[int, Head], list[np.ndarray]]
 ) -> list[np.ndarray]:
     """The ``pictures`` of each of these heads in turn."""
-    made = parallel_map(lambda number: pictures(number, make_head(number)), numbers)
+    made = parallel_map(lambda number: pictures(number, Head(number)), numbers)
     return [one for album in track(made, "Rendering heads", len(numbers)) for one in album]
 
 
@@ -35,3 +39,11 @@ def balanced_pairs(faces: int, shots: int) -> tuple[np.ndarray, np.ndarray]:
     other = (face + 1 + np.arange(len(face)) % (faces - 1)) % faces
     pairs = [np.column_stack([face * shots + first, one * shots + second]) for one in (face, other)]
     return np.vstack(pairs), np.repeat([True, False], len(face))
+
+
+def accuracy(vectors: np.ndarray, shots: int) -> float:
+    """Each half of the faces is judged by the threshold that suits the other."""
+    pairs, same = balanced_pairs(len(vectors) // shots // 2, shots)
+    halves = [similarities(Member(half), pairs, "cosine") for half in np.split(vectors, 2)]
+    thresholds = [[set_threshold(Scores(scores, same, pairs))] for scores in reversed(halves)]
+    return np.mean((np.array(halves) >= thresholds) == same).item()

@@ -36,7 +36,7 @@ from steadface.samples.samples import Samples
 from steadface.scores.rates import roc
 from steadface.scores.table import Scores
 
-PLAIN = "plain"
+PLAIN, CENTRED = "plain", "centred"
 RECIPE = make_recipe("paper")
 FALSE_ACCEPTS = np.linspace(0, 1, 201)
 _QUICK_ORBITS, _QUICK_MEMBERS = 100, 30
@@ -51,6 +51,7 @@ METHOD = (
 class Variant(NamedTuple):
     pooling: str | None = "mean"  # None stops after z-scoring.
     regroup: Callable[[Grouping, np.random.Generator], Grouping] = lambda orbits, rng: orbits
+    stand_ins: np.ndarray | None = None  # Vectors in the templates' place, under their PCA.
 
 
 class Task:
@@ -86,10 +87,10 @@ class Task:
         return score_pairs(self.pairs, [Member(vectors)], "cosine", self.photos.missed)
 
     def scores(self, features: str, variants: Mapping[str, Variant]) -> dict[str, Scores]:
-        """Of each variant's signatures, and under ``PLAIN`` of the features themselves."""
+        """Of each variant's signatures, of the ``PLAIN`` features, and of those ``CENTRED``."""
         model = zoo.load(features)
         vectors = self.photos.vectors(model, features)
-        inputs = self.checksum, model._fingerprint(), RECIPE, list(variants), self._run.seed
+        inputs = self.checksum, model._fingerprint(), RECIPE, [CENTRED, *variants], self._run.seed
         cosines = remembered(inputs, dict[str, list], lambda: self._cosines(vectors, variants))
         return {PLAIN: self.plain(vectors)} | {
             name: self._plan.judge(self.pairs, np.array(rows), self.photos.missed)
@@ -99,21 +100,31 @@ class Task:
     def _cosines(self, vectors: np.ndarray, variants: Mapping[str, Variant]) -> dict[str, list]:
         decomposer, pairs = Decomposer(vectors), pair_rows(self.pairs)
         needed = self._plan.aside | tested_in(self.pairs)
-        cosines = {name: np.zeros(needed.shape) for name in variants}
+        cosines = {name: np.zeros(needed.shape) for name in (CENTRED, *variants)}
 
         def learn(book: int) -> None:
             orbits = self.orbits[book]
             folds = slice(None) if self._run.templates else slice(book, book + 1)
-            points = decomposer.components(orbits.rows, RECIPE.components).coordinates
-            points /= points[orbits.rows].std(axis=0)
+            components = decomposer.components(orbits.rows, RECIPE.components)
+            z_scoring = 1 / components.coordinates[orbits.rows].std(axis=0)
+            points = components.coordinates * z_scoring
+            mean, axes = components.mean_and_axes(np.diag(z_scoring))
             asked = needed[folds].any(axis=0)
             wanted, ends = np.unique(pairs[asked], return_inverse=True)
-            for name, (pooling, regroup) in variants.items():
-                rows = points[wanted]
-                if pooling:
-                    grouping = regroup(orbits, np.random.default_rng([book, self._run.seed]))
-                    recipe = replace(RECIPE, components=0, pooling=(pooling,))
-                    rows = fit_templates(points, grouping, recipe).signatures(rows)
+
+            def signatures(variant: Variant) -> np.ndarray:
+                if variant.pooling is None:
+                    return points[wanted]
+                grouping = variant.regroup(orbits, np.random.default_rng([book, self._run.seed]))
+                members = points
+                if variant.stand_ins is not None:
+                    members = (variant.stand_ins - mean) @ axes
+                    grouping = Grouping(np.arange(len(grouping.rows)), grouping.sizes)
+                recipe = replace(RECIPE, components=0, pooling=(variant.pooling,))
+                return fit_templates(members, grouping, recipe).signatures(points[wanted])
+
+            for name in cosines:
+                rows = vectors[wanted] - mean if name == CENTRED else signatures(variants[name])
                 cosines[name][folds, asked] = similarities(Member(rows), ends, "cosine")
 
         books = range(len(self.orbits))
@@ -163,3 +174,7 @@ def join_orbits(albums: list[np.ndarray]) -> Grouping:
 def _shrunk(orbits: Grouping) -> Grouping:
     largest = sorted(split_orbits(orbits), key=len, reverse=True)[:_QUICK_ORBITS]
     return join_orbits([album[:_QUICK_MEMBERS] for album in largest])
+
+
+def mixed_up(orbits: Grouping, rng: np.random.Generator) -> Grouping:
+    return Grouping(rng.permutation(orbits.rows), orbits.sizes)

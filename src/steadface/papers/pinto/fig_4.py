@@ -45,6 +45,10 @@ def check(values: Values) -> Iterator[Check]:
         means["ht-l3"] > max(means["v1-like"], means["ht-l2"]),
         listed(means),
     )
+    gaps = {f"level {level}": table["ht-l2"][level] - table["v1-like"][level] for level in "23456"}
+    yield Check(
+        "HT-L2 is above V1-like at every level from 2 on", min(gaps.values()) > 0, in_points(gaps)
+    )
     leads = {
         "Here": means["ht-l3"] - means["v1-like"],
         "on LFW": published_accuracy("ht-l3") - published_accuracy("v1-like"),

@@ -1,6 +1,8 @@
 """Table 1: V1-like and the five best models of each depth, on whole LFW pictures."""
 
+from collections.abc import Iterator
 from functools import partial
+from statistics import fmean
 
 from steadface.base.digests import digest
 from steadface.base.progress import track
@@ -80,7 +82,7 @@ def measure(run: Run) -> Measured:
     return Measured({_TABLE: ours}, [panel], [f"Data: {dataset}."], checksum, {_TABLE: errors})
 
 
-def check(values: Values) -> list[Check]:
+def check(values: Values) -> Iterator[Check]:
     accuracy = {name: cells["paper"] for name, cells in values[_TABLE].items()}
     best = [
         max((name for name in accuracy if name.startswith(family)), key=accuracy.__getitem__)
@@ -88,7 +90,17 @@ def check(values: Values) -> list[Check]:
     ]
     v1, two, three = (accuracy[name] for name in best)
     claim = "With the paper's read-out, V1-like < the best HT-L2 < the best HT-L3"
-    return [Check(claim, v1 < two < three, listed({name: accuracy[name] for name in best}, ".2%"))]
+    yield Check(claim, v1 < two < three, listed({name: accuracy[name] for name in best}, ".2%"))
+    if "ht-l2-top5" in accuracy:
+        means = {
+            family: fmean(accuracy[f"{family.lower()}-top{rank}"] for rank in range(1, 6))
+            for family in ("HT-L2", "HT-L3")
+        }
+        yield Check(
+            "The five best HT-L3 beat the five best HT-L2 on average",
+            means["HT-L3"] > means["HT-L2"],
+            listed(means),
+        )
 
 
 EXPERIMENT = Experiment(
