@@ -34,9 +34,12 @@ def test_name_heads(numbers):
     assert ht_l3 > pixels + 20
 
 
-def test_layer_by_layer(numbers):
-    likeness = numbers("layer_by_layer")
-    assert likeness[3] > likeness[0] + 0.3
+def test_layer_by_layer(numbers, monkeypatch, tmp_path):
+    monkeypatch.setattr("sys.argv", ["layer_by_layer.py"])
+    identity = numbers("layer_by_layer")
+    assert len(identity) == 4
+    assert identity[0] > identity[3] + 0.3
+    assert (tmp_path / "layers.png").is_file()
 
 
 def test_every_example_has_a_test():

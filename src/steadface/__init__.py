@@ -25,6 +25,7 @@ _HOMES = {
     "equate": "instruments.equate",
     "fetch": "instruments.fetch",
     "identify": "instruments.identify",
+    "layers": "instruments.layers",
     "learn": "instruments.learn",
     "load": "representations.zoo",
     "models": "instruments.models",

@@ -6,7 +6,6 @@ from PIL import Image
 
 import steadface
 from steadface import Head, InputError
-from steadface.samples.align import warp_to_canvas
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +38,7 @@ def test_a_morph_has_no_jump_and_no_direction(ann, bob):
 def test_a_network_moves_steadily_along_a_morph(ann, bob, shared):
     model = steadface.load(shared / "models" / "mobilefacenet.onnx", value_range="imagenet")
     pictures = [ann.morph(bob, t).render(scale=1.5) for t in np.linspace(0, 1, 9)]
-    vectors = model.transform([warp_to_canvas(one.pixels, one.landmarks) for one in pictures])
+    vectors = model.transform([one.canvas for one in pictures])
     to_ann, to_bob = model.similarity(vectors[[0, -1]], vectors)
     assert np.diff(to_ann).max() < 0 < np.diff(to_bob).min()
 

@@ -7,6 +7,7 @@ import typer
 from steadface.base.errors import InputError
 from steadface.cli import _options
 from steadface.cli._output import print_json, print_table
+from steadface.cli._stimuli import Objects
 
 if TYPE_CHECKING:
     from steadface.protocols.audit.results import AuditResult
@@ -51,6 +52,7 @@ def command(
     faces: Annotated[
         list[str] | None, _list("Heads to tell apart: any of 2 to 8, or for axes one number (50).")
     ] = None,
+    objects: Objects = None,
     albedo: Annotated[
         str | None,
         _options.choice(
@@ -81,7 +83,7 @@ def command(
     device: _options.Device = "cpu",
     json: _options.Json = False,
 ) -> None:
-    """Find where models break, on rendered heads, and write a report.
+    """Find where models break, on rendered heads or other objects, and write a report.
 
     It needs no data and no download. A run that was stopped resumes.
     """
@@ -96,6 +98,7 @@ def command(
         background=_words(background),
         axes=_words(axes),
         faces=_numbers("--faces", faces),
+        objects=objects,
         albedo=albedo,
         align=align,
         backgrounds=backgrounds,

@@ -13,7 +13,7 @@ def command(
     model: options.Model,
     out: Annotated[Path, typer.Option(metavar="FILE.npz", help="The file to write.")],
     layer: Annotated[
-        int | None, typer.Option(metavar="N", help="Read an HT or V1-like model at an inner layer.")
+        str | None, typer.Option(metavar="NAME", help="An inner layer, from `steadface layers`.")
     ] = None,
     align: options.Align = "detect",
     face: Face = "largest",

@@ -15,7 +15,7 @@ from steadface.instruments._gate import GatedOutput, results_file
 from steadface.instruments._models import cards_of, load_models
 from steadface.protocols.audit.baseline import Baseline
 from steadface.protocols.audit.levels import DESIGNS, Levels
-from steadface.protocols.audit.matching import USUAL_HEADS, Matching
+from steadface.protocols.audit.matching import Matching
 from steadface.protocols.audit.results import VERSION, AuditResult
 from steadface.protocols.audit.studio import ALIGNMENTS
 from steadface.protocols.audit.subjects import Subject
@@ -24,6 +24,7 @@ from steadface.protocols.audit.summary import Summary
 from steadface.representations.base import Representation
 from steadface.representations.zoo import ModelLike
 from steadface.samples.crops import CropLike
+from steadface.stimuli.cast import Cast
 from steadface.stimuli.heads import ALBEDOS
 
 DEFAULT_MODELS = ("pixels", "v1-like", "ht-l2", "ht-l3")
@@ -40,6 +41,7 @@ def audit(
     background: str | Sequence[str] = (),
     axes: str | Sequence[str] = (),
     faces: int | Sequence[int] = (),
+    objects: PathLike | None = None,
     albedo: str | None = None,
     align: str | None = None,
     backgrounds: PathLike | None = None,
@@ -67,6 +69,8 @@ def audit(
         ``"scrambled"``, ``"natural"``) in place of those of ``quick`` or ``paper``.
     axes : the axes to run, in place of all.
     faces : how many heads to tell apart: any of 2 to 8, or for ``axes`` one number (50).
+    objects : in place of heads, ``"chairs"``, ``"paperclips"`` or a folder of meshes. Models see
+        them whole and unaligned.
     albedo : ``"own"`` skin colours (the default of ``axes``), an ``"equal"`` one (that of the
         others), or ``"shared"`` paint on bald heads.
     align : ``"none"``, ``"truth"`` (the renderer's landmarks) or ``"detect"``. By default ``truth``
@@ -84,26 +88,36 @@ def audit(
     check_choice("align", align or "none", ALIGNMENTS)
     if seed < 0:
         raise InputError(f"seed must be 0 or more, not {seed}")
+    if objects is not None and align not in (None, "none"):
+        raise InputError(f"objects have no face, so align must be none, not {align}")
+    checksum = None if objects is None else Cast(objects).checksum
     picked = map(_as_list, (levels, background, axes, faces))
     with runtime.settings(jobs=jobs, device=device, progress=progress):
         named = _named(models)
         loaded = load_models(named.values(), crop, value_range=value_range, bgr=bgr)
-        subjects = [Subject(name, model, align) for name, model in zip(named, loaded, strict=True)]
+        subjects = [
+            Subject(name, model, align, objects is None)
+            for name, model in zip(named, loaded, strict=True)
+        ]
         earlier = None if baseline is None else Baseline(results_file(baseline))
-        plan = _plan(suite, albedo, backgrounds, seed, *picked)
+        plan = _plan(suite, albedo, objects, backgrounds, seed, *picked)
         if earlier:
-            earlier.check_comparable(suite, albedo, plan.photographs, subjects, plan.conditions)
+            earlier.check_comparable(
+                suite, albedo, plan.photographs, subjects, plan.conditions, checksum
+            )
         report = None if out is None else GatedOutput(out, "audit", _FILES, baseline)
 
         summary = Summary(plan.run(subjects), plan.conditions, seed)
         rows = [row for subject in subjects for row in summary.rows(subject, albedo)]
-        tones = [head.skin_tone for head in plan.studio.heads]
-        by_tone = subjects if (suite, albedo) == ("axes", "own") else []
+        tones = [head.skin_tone or 0.0 for head in plan.studio.heads]
+        by_tone = subjects if (suite, albedo, objects) == ("axes", "own", None) else []
         settings = {
             "albedo": albedo,
             "size": plan.studio.size,
             **plan.settings,
             "backgrounds": None if backgrounds is None else os.fspath(backgrounds),
+            "objects": None if objects is None else os.fspath(objects),
+            "objects_checksum": checksum,
             "crop": crop,
             "cards": cards_of(dict(zip(named, loaded, strict=True))),
             "fingerprints": {subject.name: subject.fingerprint for subject in subjects},
@@ -128,6 +142,7 @@ def audit(
 def _plan(
     suite: str,
     albedo: str,
+    objects: PathLike | None,
     folder: PathLike | None,
     seed: int,
     levels: list[int],
@@ -140,12 +155,21 @@ def _plan(
             raise InputError(f"the suite {suite} has no axes to pick from; use the suite axes")
         design = DESIGNS[suite]
         return Levels(
-            design, levels=levels, kinds=kinds, faces=faces, albedo=albedo, folder=folder, seed=seed
+            design,
+            levels=levels,
+            kinds=kinds,
+            faces=faces,
+            albedo=albedo,
+            objects=objects,
+            folder=folder,
+            seed=seed,
         )
     if levels or kinds or len(faces) > 1:
         raise InputError("the suite axes takes one number of faces, and no levels or background")
-    count = faces[0] if faces else USUAL_HEADS
-    return Matching(axes=axes, faces=count, albedo=albedo, folder=folder, seed=seed)
+    count = faces[0] if faces else None
+    return Matching(
+        axes=axes, faces=count, albedo=albedo, objects=objects, folder=folder, seed=seed
+    )
 
 
 def _named(models: Models) -> dict[str, ModelLike]:

@@ -35,7 +35,7 @@ def embed(
     model: zoo.ModelLike,
     out: PathLike,
     *,
-    layer: int | None = None,
+    layer: int | str | None = None,
     align: str = "detect",
     face: str | int = "largest",
     crop: CropLike | None = None,
@@ -55,7 +55,7 @@ def embed(
     ----------
     paths : photographs, and folders to search for them.
     model, crop, value_range, bgr : as for :func:`steadface.load`.
-    layer : read an HT or V1-like model at this inner layer.
+    layer : read the model at this one of its ``layers``.
     align : ``"detect"``, or ``"none"`` to take each picture as it is.
     face : ``"largest"``, ``"central"``, or a face's number from the left, starting at 1.
     strict : raise at a file that is unreadable or shows no face, instead of skipping it.

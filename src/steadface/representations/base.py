@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from PIL import Image
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 
 from steadface.base.digests import digest
 from steadface.base.errors import InputError
 from steadface.base.runtime import parallel_map
 from steadface.representations.card import Card
+from steadface.representations.layers import check_layer
 from steadface.samples import crops
 from steadface.samples.crops import Box, CropLike
 from steadface.samples.images import ImageLike, check_unit_range, read_image, to_grey, to_rgb
@@ -31,6 +31,7 @@ class Representation(TransformerMixin, BaseEstimator):
     aligned : whether it expects an aligned face.
     crop : the box to cut from each picture, or None for the model's own.
     card : what was stated or found about its input when it was loaded.
+    layers : the names, from first to last, that :func:`steadface.load` takes as ``layer``.
 
     To write your own, subclass it and define :meth:`encode`, and ``size``, ``grey`` and ``aligned``
     if they differ.
@@ -44,6 +45,7 @@ class Representation(TransformerMixin, BaseEstimator):
     grey: bool = True
     aligned: bool = False
     card: Card = Card()
+    layers: Sequence[str] = ()
 
     def __init__(self, crop: CropLike | None = None) -> None:
         self.crop = crop
@@ -92,12 +94,16 @@ class Representation(TransformerMixin, BaseEstimator):
         return vectors
 
     def _map_shape(self) -> tuple[int, ...] | None:
-        """The (rows, columns, channels) that a vector flattens, if it is one feature map."""
+        """The shape that a vector flattens, such as (rows, columns, channels), if it is one map."""
         return None
 
-    def _at_layer(self, layer: Any) -> "Representation":
-        """The same model, read out at an inner layer."""
-        raise InputError("this model has no inner layers to read; HT and V1-like models have")
+    def _at_layer(self, layer: int | str) -> "Representation":
+        """The same model, read out at one of its ``layers``."""
+        check_layer(name := str(layer).strip(), self.layers)
+        return self._with_layer(name)
+
+    def _with_layer(self, name: str) -> "Representation":
+        return clone(self).set_params(layer=name)
 
     def _with_crop(self, box: Box) -> "Representation":
         """The same model, looking at another box."""
@@ -165,7 +171,7 @@ def as_image_list(images: Iterable[ImageLike]) -> Sequence[ImageLike]:
         and images.dtype.kind in "uf"
         and (images.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4))
     )
-    if is_one_array or isinstance(images, str | os.PathLike | Image.Image):
+    if is_one_array or isinstance(images, str | os.PathLike) or not isinstance(images, Iterable):
         raise InputError("expected a sequence of images; for one image, pass [image]")
     return images if isinstance(images, Sequence) else list(images)
 

@@ -14,6 +14,7 @@ from steadface.base.errors import InputError
 from steadface.representations.base import Description, Representation
 from steadface.representations.card import SUFFIX, Card, is_card, read_card
 from steadface.representations.joined import Joined
+from steadface.representations.layers import split_layer
 from steadface.representations.naming import (
     MODEL_SUFFIXES,
     check_trust,
@@ -78,7 +79,8 @@ def load(
     value_range : what an ONNX model expects black and white to be, ``"imagenet"`` for that data
         set's means and deviations, or ``"mean-subtracted"`` for 0 to 255 less those means.
     bgr : whether an ONNX model expects blue first.
-    layer : an inner layer to read in place of the model's output.
+    layer : one of the model's ``layers``, to read in place of its output. ``MODEL@LAYER`` says
+        the same wherever a model is named. The input stays that of the whole model.
     """
     return load_all([model], Card.of_flags(value_range, bgr, crop, layer))[0]
 
@@ -131,11 +133,16 @@ def _load(model: ModelLike, flags: Card, card: Card) -> Representation:
         feed = replace(flags.over(card), model="", crop=None, layer=None).without_thresholds()
         found: Representation = Joined([_load(part, feed, Card()) for part in parts])
         return _apply(found, flags, Card(model=text).over(card), fresh=True)
+    text, layer = split_layer(text)
+    flags = flags.over(Card(layer=layer))
     path = Path(text).expanduser()
     if is_card(text):
         if card.model:
             raise InputError(f"its model, {text}, is another card; name the model itself")
         card = read_card(path)
+        if len(split_parts(card.model, path.parent)) == 1:
+            named, layer = split_layer(card.model, path.parent)
+            card = Card(model=named).over(card).over(Card(layer=layer))
         try:
             check_trust(named := opened_from(path.parent, card.model))
             return _load(named, flags, card)

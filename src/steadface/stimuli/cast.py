@@ -26,6 +26,10 @@ class Cast:
     def checksum(self) -> str:
         return digest(self.kind, [file_digest(path) for path in self.paths])
 
+    def at_most(self, count: int) -> int:
+        """``count``, or the number of meshes if there are fewer."""
+        return min(count, len(self.paths) or count)
+
     def name(self, number: int) -> str:
         """Unique, and fit for a file. A mesh's holds that of its file."""
         stem = self._path(number).stem if self.paths else self.kind.removesuffix("s")

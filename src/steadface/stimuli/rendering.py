@@ -9,6 +9,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from steadface.base.errors import InputError
+from steadface.samples.align import warp_to_canvas
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Rendering:
@@ -17,6 +20,7 @@ class Rendering:
     Attributes
     ----------
     pixels : uint8 of shape (size, size, 3), or (size, size) if ``grey``.
+    canvas : the same, aligned by the true landmarks as a photographed face would be.
     rgba : the head alone, with alpha that is not premultiplied.
     landmarks : x and y of the subject's right and left pupil, the nose's tip, and the right and
         left corner of the mouth. The first pixel's centre is (0, 0). Objects have none.
@@ -36,6 +40,12 @@ class Rendering:
     @cached_property
     def pixels(self) -> np.ndarray:
         return self.over(self.background, self.grey)
+
+    @cached_property
+    def canvas(self) -> np.ndarray:
+        if not len(self.landmarks):
+            raise InputError("an object has no landmarks to align it by; use its pixels")
+        return warp_to_canvas(self.pixels, self.landmarks, fill=True)
 
     @property
     def alpha(self) -> np.ndarray:

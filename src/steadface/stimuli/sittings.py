@@ -36,7 +36,7 @@ def sitting(identity: int, day: int, scenes: Backgrounds) -> Sample:
         light_elevation=rng.normal(20, 20),
         expression=str(rng.choice(EXPRESSIONS)),
     )
-    rendering = render_head(Head(person, _on_the_day(person, rng)), view, _FRAME)
+    rendering = render_head(Head._from_looks(person, _on_the_day(person, rng)), view, _FRAME)
     pixels = _photographed(rendering.over(scenes.draw(int(rng.integers(1 << 30)), _FRAME)), rng)
     return Sample(pixels, str(identity), landmarks=rendering.landmarks + rng.normal(0, 1.3, (5, 2)))
 

@@ -133,3 +133,15 @@ def test_a_missing_extra_gets_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(SteadfaceError, match=r"pip install .*\[torch\]"):
         steadface.load("hf:owner/name").transform(PICTURES)
+
+
+def test_layers_are_the_embeddings_and_the_blocks(tmp_path):
+    network = save_vit(tmp_path)
+    assert steadface.load(f"hf:{tmp_path}").layers == ["0", "1"]
+    embeddings = network.embeddings(PIXEL_VALUES)
+    assert_gives(f"{tmp_path}@0", embeddings.flatten(1))
+    block = steadface.load(f"hf:{tmp_path}", layer=1).transform(PICTURES).reshape(11, 5, 8)
+    last = network(PIXEL_VALUES).last_hidden_state
+    np.testing.assert_allclose(
+        network.layernorm(torch.tensor(block)).detach(), last.detach(), atol=1e-4
+    )

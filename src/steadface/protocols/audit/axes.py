@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import cv2
 import numpy as np
 
 from steadface.stimuli import degrade
@@ -41,6 +42,7 @@ class Axis:
     about: str
     view: Callable[[Probe], dict[str, Any]] = lambda probe: {}
     spoil: Callable[[np.ndarray, Rendering, Probe], np.ndarray] = lambda pixels, *_: pixels
+    needs_face: bool = False
 
     def view_of(self, probe: Probe) -> View:
         return replace(FRONTAL, **self.view(probe))
@@ -58,8 +60,13 @@ def _expression(probe: Probe) -> dict[str, Any]:
 
 
 def _occlude(pixels: np.ndarray, rendering: Rendering, probe: Probe) -> np.ndarray:
-    x, y = rendering.landmarks[:2].mean(axis=0)
-    left, top, right, bottom = EYE_DISTANCE * np.array([-1.1, -0.8, 1.1, 1.8]) + (x, y, x, y)
+    if len(rendering.landmarks):
+        x, y = rendering.landmarks[:2].mean(axis=0)
+        box = EYE_DISTANCE * np.array([-1.1, -0.8, 1.1, 1.8]) + (x, y, x, y)
+    else:
+        box = np.array(cv2.boundingRect(rendering.rgba[..., 3]), float)
+        box[2:] += box[:2]
+    left, top, right, bottom = box
     return degrade.occlude(pixels, probe.level / 100, probe.rng, (left, top, right, bottom))
 
 
@@ -127,6 +134,7 @@ AXES = {
         (0, 25, 50, 75, 100),
         "Each head smiles, frowns, blinks or makes another face, at this strength.",
         view=_expression,
+        needs_face=True,
     ),
     "blur": Axis(
         "Blur",
@@ -153,6 +161,7 @@ AXES = {
         spoil=lambda pixels, _, probe: degrade.lower_resolution(
             pixels, round(SIZE * probe.level / EYE_DISTANCE)
         ),
+        needs_face=True,
     ),
     "occlusion": Axis(
         "Occlusion",

@@ -59,6 +59,7 @@ class Baseline:
         photographs: int,
         subjects: Sequence[Subject],
         conditions: Sequence[Condition],
+        objects: str | None = None,
     ) -> None:
         """What is not compared would always pass, so refuse it before the long run."""
         old = self.result
@@ -72,6 +73,8 @@ class Baseline:
         names = self._old_names.values()
         if old.suite != suite:
             cause = f"is of the suite {old.suite}, not {suite}"
+        elif old.provenance.settings.get("objects_checksum") != objects:
+            cause = "is of other heads or objects"
         elif albedos:
             cause = f"used the albedo {albedos.pop()}, not {albedo}"
         elif photographs and old.photographs not in (0, photographs):

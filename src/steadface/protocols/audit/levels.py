@@ -21,6 +21,7 @@ from steadface.protocols.audit.subjects import CONTROL, Advance, Tested, show
 from steadface.protocols.audit.suite import Suite
 from steadface.samples.samples import Sample
 from steadface.stimuli.backgrounds import KINDS
+from steadface.stimuli.cast import Cast
 from steadface.stimuli.variation import LEVELS, draw_view
 
 HEADS = 8
@@ -56,12 +57,17 @@ class Levels(Suite):
         kinds: Sequence[str] = (),
         faces: Sequence[int] = (),
         albedo: str = "equal",
+        objects: PathLike | None = None,
         folder: PathLike | None = None,
         seed: int = 0,
     ) -> None:
         levels = _in_order("level", levels or design.levels, LEVELS)
         kinds = _in_order("background", kinds or design.backgrounds, KINDS)
-        faces = _in_order("faces", faces or design.faces, range(2, HEADS + 1))
+        cast = Cast(objects, albedo)
+        self._heads = cast.at_most(HEADS)
+        studio = Studio(self._heads, cast, SIZE)
+        usual = [min(count, self._heads) for count in design.faces]
+        faces = _in_order("faces", faces or usual, range(2, self._heads + 1))
         conditions = [
             Condition(COMPOSITE, level, "level", kind, count)
             for kind in kinds
@@ -69,11 +75,11 @@ class Levels(Suite):
             for level in levels
         ]
         settings = {"train": design.train, "test": design.test, "splits": SPLITS}
-        super().__init__(conditions, Studio(HEADS, albedo, SIZE), settings, folder, seed)
+        super().__init__(conditions, studio, settings, folder, seed)
         self._pictures_a_head = design.train + design.test
-        self.pictures_a_condition = HEADS * self._pictures_a_head
+        self.pictures_a_condition = self._heads * self._pictures_a_head
         # Vectors cost more than SVMs, so the cache gets the design's other head counts too.
-        self._head_counts = sorted({*faces, *design.faces})
+        self._head_counts = sorted({*faces, *usual})
 
     def example(self, condition: Condition) -> Sample:
         level = int(condition.level)
@@ -87,7 +93,7 @@ class Levels(Suite):
 
     def splits(self, level: int) -> Splits:
         rng = np.random.default_rng([_HEAD_ORDERS, level, self.seed])
-        return Splits(HEADS, rng=rng, **self.settings)
+        return Splits(self._heads, rng=rng, **self.settings)
 
     def _draw(self, level: int, number: int, kinds: Sequence[str]) -> list[Sample]:
         view = draw_view(level, np.random.default_rng([_VIEWS, level, number, self.seed]))
@@ -101,7 +107,7 @@ class Levels(Suite):
             yield [condition for condition in self.conditions if condition.level == level]
 
     def _run_stage(self, missing: list[tuple[Tested, Condition]], advance: Advance) -> None:
-        tasks = dict.fromkeys((tested, replace(one, faces=HEADS)) for tested, one in missing)
+        tasks = dict.fromkeys((tested, replace(one, faces=self._heads)) for tested, one in missing)
         level = int(missing[0][1].level)
         pictures = self.pictures(level, list(dict.fromkeys(one.background for _, one in tasks)))
         splits, aligned = self.splits(level), cache(lambda kind, how: show(pictures[kind], how))

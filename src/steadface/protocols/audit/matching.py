@@ -14,6 +14,7 @@ from steadface.protocols.audit.studio import Studio, sample_of
 from steadface.protocols.audit.subjects import Advance, Tested, show
 from steadface.protocols.audit.suite import Suite, trial_rows
 from steadface.samples.samples import Sample, Samples
+from steadface.stimuli.cast import Cast
 
 USUAL_HEADS = 50
 MOST_HEADS = 500
@@ -26,22 +27,27 @@ class Matching(Suite):
         self,
         *,
         axes: Sequence[str] = (),
-        faces: int = USUAL_HEADS,
+        faces: int | None = None,
         albedo: str = "own",
+        objects: PathLike | None = None,
         folder: PathLike | None = None,
         seed: int = 0,
     ) -> None:
+        offered = [name for name, axis in AXES.items() if objects is None or not axis.needs_face]
         for name in axes:
-            check_choice("axis", name, AXES)
-        if not 2 <= faces <= MOST_HEADS:
+            check_choice("axis", name, offered)
+        cast = Cast(objects, albedo)
+        if faces is None:
+            faces = cast.at_most(USUAL_HEADS)
+        elif not 2 <= faces <= MOST_HEADS:
             raise InputError(f"faces must be from 2 to {MOST_HEADS}, not {faces}")
         conditions = [
             Condition(name, step, axis.unit, "natural" if name == "background" else "none", faces)
             for name, axis in AXES.items()
-            if name in (axes or AXES)
+            if name in (axes or offered)
             for step in axis.steps
         ]
-        super().__init__(conditions, Studio(faces, albedo, SIZE), {}, folder, seed)
+        super().__init__(conditions, Studio(faces, cast, SIZE), {}, folder, seed)
         self.pictures_a_condition = faces
         self._galleries: dict[Tested, tuple[np.ndarray, np.ndarray]] = {}
 

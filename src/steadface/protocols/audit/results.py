@@ -122,6 +122,11 @@ class AuditResult(msgspec.Struct, frozen=True):
         return list(dict.fromkeys(row.model for row in self.rows))
 
     @property
+    def thing(self) -> str:
+        """What the models tell apart."""
+        return "object" if self.provenance.settings.get("objects") else "head"
+
+    @property
     def passed(self) -> bool:
         """False if a model is worse than its baseline."""
         return self.baseline is None or not self.baseline.regressions

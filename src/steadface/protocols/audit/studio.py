@@ -1,14 +1,15 @@
-"""The audit's heads, and pictures of them with what only the renderer knows."""
+"""The audit's heads or objects, and pictures of them with what only the renderer knows."""
 
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from steadface.base.digests import digest
+from steadface.base.errors import InputError
 from steadface.base.runtime import parallel_map
 from steadface.samples.images import to_grey
 from steadface.samples.samples import Sample
-from steadface.stimuli.heads import make_head
+from steadface.stimuli.cast import Cast
 from steadface.stimuli.renderer import Rendering, render_head
 from steadface.stimuli.view import View
 
@@ -17,17 +18,24 @@ ALIGNMENTS = ("none", "truth", "detect")
 
 def sample_of(rendering: Rendering, pixels: np.ndarray) -> Sample:
     """``pixels`` show ``rendering``. The column ``brightness`` is the head's mean grey."""
-    inside = rendering.rgba[..., 3] == 255  # Pixels on the rim would blend the background in.
+    alpha = rendering.rgba[..., 3]
+    inside = alpha == alpha.max()  # Pixels on the rim would blend the background in.
     brightness = float(to_grey(pixels)[inside].mean())
-    return Sample(pixels, columns={"brightness": brightness}, landmarks=rendering.landmarks)
+    return Sample(
+        pixels,
+        columns={"brightness": brightness},
+        landmarks=rendering.landmarks if len(rendering.landmarks) else None,
+    )
 
 
 class Studio:
     """The first ``count`` heads. No seed changes them, so that any two audits can be compared."""
 
-    def __init__(self, count: int, albedo: str, size: int) -> None:
+    def __init__(self, count: int, cast: Cast, size: int) -> None:
+        if cast.paths and not 2 <= count <= len(cast.paths):
+            raise InputError(f"{len(cast.paths)} meshes are too few to tell {max(count, 2)} apart")
         self.size = size
-        self.heads = list(parallel_map(lambda number: make_head(number, albedo), range(count)))
+        self.heads = list(parallel_map(cast.make, range(count)))
         # Many conditions show the same frontal view.
         self.render = lru_cache(maxsize=2 * count)(self._render)
 

@@ -27,10 +27,12 @@ def show(pictures: Iterable[Sample], align: str) -> Samples:
 class Subject:
     """A model under a ``name``. Without an ``align``, it gets what it expects."""
 
-    def __init__(self, name: str, model: Representation, align: str | None = None) -> None:
-        self.name, self.align = name, align or ("truth" if model.aligned else "none")
-        # A render is framed much as a canvas is, whatever its size.
-        self.model = model._always_cropping() if self.align == "none" else model
+    def __init__(
+        self, name: str, model: Representation, align: str | None = None, faces: bool = True
+    ) -> None:
+        self.name, self.align = name, align or ("truth" if model.aligned and faces else "none")
+        # A render is framed much as a canvas is, whatever its size. Objects are shown whole.
+        self.model = model._always_cropping() if self.align == "none" and faces else model
 
     @cached_property
     def fingerprint(self) -> str | None:

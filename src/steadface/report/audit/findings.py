@@ -31,7 +31,8 @@ def findings(result: AuditResult) -> list[Finding]:
 
 
 def regressions(result: AuditResult) -> list[str]:
-    return [regression(fall) for fall in result.baseline.regressions] if result.baseline else []
+    falls = result.baseline.regressions if result.baseline else []
+    return [regression(fall, result.thing) for fall in falls]
 
 
 def about_baseline(result: AuditResult) -> Iterator[Finding]:
@@ -59,7 +60,7 @@ def _about_levels(result: AuditResult) -> Iterator[Finding]:
     controls = (f"{_whole(row.brightness)} at level {row.level}" for row in _ends(curves))
     yield Finding(
         f"Chance is {percent(shared_rows(curves)[0].chance)}.",
-        f"The head's brightness alone, given its outline, names {listed(controls)}. "
+        f"The {result.thing}'s brightness alone, given its outline, names {listed(controls)}. "
         "A model that does no better may be using nothing more.",
     )
 
@@ -135,7 +136,7 @@ def _about_axes(result: AuditResult) -> Iterator[Finding]:
     common = shared_rows(changed)
     yield Finding(
         f"Chance is {percent(common[0].chance)}.",
-        "The head's brightness alone, given its outline, names "
+        f"The {result.thing}'s brightness alone, given its outline, names "
         f"{_whole(fmean(row.brightness for row in common))} of the changed pictures. "
         "Where a model does no better, it may be using nothing more.",
     )

@@ -53,7 +53,9 @@ def write_report(
             for model, style in zip(result.models, styles, strict=True)
         ],
         margin=curves.MARGIN,
-        panels=[_panel(group, examples, wide=len(groups) == 1) for group in groups.values()],
+        panels=[
+            _panel(group, examples, len(groups) == 1, result.thing) for group in groups.values()
+        ],
         head_count_panels=_head_count_panels(result),
         tables=tables.summary_tables(result),
         skin_tones=tables.skin_tone_table(result) if result.skin_tones else None,
@@ -64,7 +66,9 @@ def write_report(
     )
 
 
-def _panel(group: curves.Curves, examples: Mapping[Condition, np.ndarray], wide: bool) -> Panel:
+def _panel(
+    group: curves.Curves, examples: Mapping[Condition, np.ndarray], wide: bool, thing: str
+) -> Panel:
     rows = curves.shared_rows(group)
     axis = rows[0].axis
     if axis == COMPOSITE:
@@ -72,6 +76,8 @@ def _panel(group: curves.Curves, examples: Mapping[Condition, np.ndarray], wide:
         labels = [f"Level {row.level}" for row in rows]
     else:
         title, about = AXES[axis].title, AXES[axis].about
+        if thing != "head":
+            about = wording.for_objects(about)
         labels = [wording.amount(axis, row.level) for row in rows]
     missed = [
         f"{row.missed} of {row.trials} at {label}"
@@ -103,7 +109,7 @@ def _head_count_panels(result: AuditResult) -> list[Panel]:
             f"On {wording.BACKGROUNDS[rows[0].background]}.",
             curves.plot(
                 curves.by_model(row for row in rows if row.level == level),
-                [f"{count} heads" for count in counts],
+                [f"{count} {result.thing}s" for count in counts],
             ),
         )
         for level in levels

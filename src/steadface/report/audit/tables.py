@@ -62,7 +62,9 @@ def _accuracy_tables(result: AuditResult) -> list[Table]:
         }
         for name, values in controls.items():
             rows.append([Cell(name), *(Cell(percent(value)) for value in values), Cell("")])
-        title = f"Accuracy with {common[0].faces} heads on {wording.BACKGROUNDS[background]}"
+        title = (
+            f"Accuracy with {common[0].faces} {result.thing}s on {wording.BACKGROUNDS[background]}"
+        )
         header = ["Model", *(f"Level {row.level}" for row in common), "Holds 90% to"]
         tables.append(Table(title, header, rows))
     return tables
@@ -77,7 +79,7 @@ def _tolerance_table(result: AuditResult) -> Table:
     row = result.rows[0]
     title = (
         f"How far each axis goes before accuracy falls under 90% (95% interval); "
-        f"{row.faces} heads, so chance is {percent(row.chance)}"
+        f"{row.faces} {result.thing}s, so chance is {percent(row.chance)}"
     )
     return Table(title, ["Axis", *result.models], rows)
 

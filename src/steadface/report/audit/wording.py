@@ -1,5 +1,6 @@
 """Amounts, conditions and lists as a reader would say them."""
 
+import re
 from collections.abc import Iterable
 
 from steadface.protocols.audit.axes import AXES
@@ -40,10 +41,10 @@ def level_ranges(level: float) -> str:
     return f"yaw ±{yaw:g}°, pitch ±{pitch:g}°, position ±{shift:.0%} and size ±{100 * scale:g}%"
 
 
-def regression(fall: Regression) -> str:
+def regression(fall: Regression, thing: str) -> str:
     if fall.axis == COMPOSITE:
         where = "over all levels" if fall.level is None else f"at level {fall.level}"
-        where += f" with {fall.faces} heads on {BACKGROUNDS[fall.background]}"
+        where += f" with {fall.faces} {thing}s on {BACKGROUNDS[fall.background]}"
     elif fall.level is None:
         where = f"over the whole {fall.axis} axis"
     else:
@@ -63,3 +64,8 @@ def listed(phrases: Iterable[str]) -> str:
 def _rounded(axis: str, value: float) -> str:
     digits = 2 if axis == "scale" else 1 if value < 10 else 0
     return f"{round(value, digits):g}"
+
+
+def for_objects(about: str) -> str:
+    """What an axis does, without a word of faces."""
+    return re.sub(r"\b(head|face)\b", "object", about.partition(" The eyes")[0])

@@ -12,7 +12,8 @@ from steadface.base import runtime
 from steadface.base.digests import digest
 from steadface.base.errors import InputError
 from steadface.representations.adapters.check import check_model, checked_rows
-from steadface.representations.base import Representation
+from steadface.representations.base import Description, Representation
+from steadface.representations.layers import without_unused_layer
 from steadface.samples.crops import CropLike
 from steadface.samples.images import ImageLike
 
@@ -33,6 +34,7 @@ class Network:
     crop: CropLike = "whole"
     batch_size: int = 8
     concurrent: bool = True  # Whether batches may run on several threads.
+    layers: Callable[[], dict[str, tuple[int, ...]]] = dict  # Each one's shape. It may be slow.
     checked: bool = False
 
 
@@ -72,6 +74,17 @@ class ForeignModel(Representation):
     @property
     def _own_crop(self) -> CropLike:  # type: ignore[override]
         return self._network.crop
+
+    @property
+    def layers(self) -> list[str]:  # type: ignore[override]
+        return list(self._network.layers())
+
+    def _map_shape(self) -> tuple[int, ...] | None:
+        layer = getattr(self, "layer", None)
+        return None if layer is None else self._network.layers()[layer]
+
+    def _describe(self) -> Description:
+        return without_unused_layer(super()._describe())
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "_loaded": ForeignModel._loaded}

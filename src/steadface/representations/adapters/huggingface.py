@@ -1,8 +1,9 @@
 """``hf:OWNER/NAME``: a vision model from the Hugging Face hub, or from a folder saved like one."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from steadface.base.digests import digest
 from steadface.base.errors import InputError, import_extra
 from steadface.base.progress import note
 from steadface.representations.adapters.foreign import Batch, ForeignModel, Network, first_line
+from steadface.representations.layers import check_layer
 from steadface.samples.crops import CropLike
 from steadface.samples.images import ImageLike
 
@@ -32,14 +34,16 @@ class HuggingFaceModel(ForeignModel):
     """A Transformers model behind its own image processor. It runs no code from the hub.
 
     The vector is the image embedding of an image-and-text model, else the pooled output, else the
-    class token, else the mean over the picture's patches.
+    class token, else the mean over the picture's patches. A ``layer`` is one of the picture's
+    hidden states: 0 is the embeddings, and n the output of block n.
     """
 
     _kind = "hf"
 
-    def __init__(self, name: str, crop: CropLike | None = None) -> None:
+    def __init__(self, name: str, crop: CropLike | None = None, layer: str | None = None) -> None:
         self.name = name
         self.crop = crop
+        self.layer = layer
 
     @property
     def _name(self) -> str:
@@ -70,19 +74,30 @@ class HuggingFaceModel(ForeignModel):
         with devices.memory_errors():
             model.eval().to(device or "cpu")
 
-        def run(batch: Batch) -> Any:
+        def forward(read: Callable[[Any], Any], batch: Batch) -> Any:
             try:
                 inputs = processor(images=list(map(Image.fromarray, batch)), return_tensors="pt")
                 with torch.inference_mode():
-                    return _embed(model, inputs.to(model.device), choice)
+                    return read(_in_order(model, inputs.to(model.device)))
             except (AttributeError, TypeError, ValueError) as error:
                 raise InputError(
                     f"{self._name}: cannot turn pictures into vectors ({first_line(error)})"
                 ) from error
 
+        @cache
+        def layers() -> dict[str, tuple[int, ...]]:
+            states = forward(partial(_hidden_states, model), [np.zeros((224, 224, 3), np.uint8)])
+            return {str(number): tuple(state.shape[1:]) for number, state in enumerate(states)}
+
+        if (layer := self.layer) is not None:
+            check_layer(layer, list(layers()))
+            run = partial(forward, lambda inputs: _hidden_states(model, inputs)[int(layer)])
+            # Transformers may gather hidden states in the model itself, where threads would mix.
+            return Network(run, checksum, concurrent=False, layers=layers)
+        run = partial(forward, lambda inputs: _embed(model, inputs, choice))
         if device is None:
-            return Network(run, checksum)
-        return Network(run, checksum, batch_size=64, concurrent=False)
+            return Network(run, checksum, layers=layers)
+        return Network(run, checksum, batch_size=64, concurrent=False, layers=layers)
 
     def _read(self) -> tuple[Any, Any, set[str]]:
         """The processor, the model, and the names of weights that the checkpoint lacks."""
@@ -126,10 +141,19 @@ def _architecture(transformers: Any, config: Any) -> Any:
     return getattr(transformers, saved_as if projected else "AutoModel")
 
 
-def _embed(model: Any, inputs: Any, choice: _Choice) -> Any:
+def _in_order(model: Any, inputs: Any) -> Any:
     if model.config.model_type == "vit_mae":  # It sorts its patches by this noise.
         pixels, patches = inputs["pixel_values"], model.embeddings.patch_embeddings.num_patches
         inputs["noise"] = pixels.new_ones(len(pixels), patches).cumsum(1)
+    return inputs
+
+
+def _hidden_states(model: Any, inputs: Any) -> Any:
+    encoder = getattr(model, "vision_model", model)
+    return encoder(**inputs, output_hidden_states=True).hidden_states or ()
+
+
+def _embed(model: Any, inputs: Any, choice: _Choice) -> Any:
     output = getattr(model, "get_image_features", model)(**inputs)
     if hasattr(output, "detach"):
         return output

@@ -35,6 +35,7 @@ class OnnxModel(ForeignModel):
         own_crop: CropLike | None = None,
         input_size: tuple[int, int] | None = None,
         output: str | None = None,
+        layer: str | None = None,
     ) -> None:
         self.path = path
         self.value_range = value_range
@@ -43,6 +44,7 @@ class OnnxModel(ForeignModel):
         self.own_crop = own_crop
         self.input_size = input_size
         self.output = output
+        self.layer = layer
 
     @property
     def _name(self) -> str:
@@ -68,6 +70,9 @@ class OnnxModel(ForeignModel):
         model._opened = self._opened
         return model.set_params(**{name: one for name, one in stated.items() if one is not None})
 
+    def _with_layer(self, name: str) -> Self:
+        return self._fed(Card()).set_params(layer=name)
+
     def _conventions(self) -> Card:
         """All that decides its vectors but the weights, in one spelling."""
         graph = self._graph
@@ -79,6 +84,7 @@ class OnnxModel(ForeignModel):
             crop=parse_crop(named or self.own_crop or "arcface"),
             size=graph.size,
             output=self.output or next(iter(graph.outputs)),
+            layer=self.layer,
         )
 
     def _fingerprint(self) -> str:
@@ -90,7 +96,9 @@ class OnnxModel(ForeignModel):
     def _load(self) -> Network:
         graph, card = self._graph, self._conventions()
         assert card.value_range and card.crop and card.output
-        output = card.output
+        output, whole = card.output, graph
+        if self.layer is not None:
+            output, graph = self.layer, whole.at_layer(self.layer)
         if output not in graph.outputs:
             raise InputError(
                 f"{self.path}: has no output {output!r}, only {', '.join(graph.outputs)}"
@@ -108,4 +116,13 @@ class OnnxModel(ForeignModel):
             return graph.run(values[..., ::-1] if card.bgr else values, output)
 
         grey, batch_size = graph.channels == 1, max(graph.batch, 8)
-        return Network(run, graph.checksum, graph.size, grey, True, card.crop, batch_size)
+        return Network(
+            run,
+            graph.checksum,
+            graph.size,
+            grey,
+            True,
+            card.crop,
+            batch_size,
+            layers=lambda: whole.layers,
+        )

@@ -1,16 +1,20 @@
 """An ONNX graph as it was exported: its layout, its batch size and which output is the vector."""
 
+import copy
 import re
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from steadface.base.digests import digest, file_digest
 from steadface.base.errors import InputError
+from steadface.representations.adapters import onnx_layers
 from steadface.representations.adapters.foreign import first_line
 from steadface.representations.adapters.onnx_session import open_session
+from steadface.representations.layers import check_layer
 
 _USUAL_SIDE = 112  # Of face networks; taken where the graph leaves the size free.
 _DTYPES = {
@@ -55,6 +59,31 @@ class Graph:
             (rows,) = self._run(padded, [output])
             blocks.append(np.reshape(rows, (1, -1)) if step == 1 else rows[: len(part)])
         return np.concatenate(blocks)
+
+    @cached_property
+    def layers(self) -> dict[str, tuple[int, ...]]:
+        """One picture's shape in each tensor of floats that is computed from it."""
+        opened = self._ending_at(onnx_layers.computed_tensors(self.path, self._input))
+        pictures = self.batch or 1
+        return {
+            name: one.shape[1:] if one.shape[0] == pictures else one.shape
+            for name, one in opened._trial(pictures).items()
+            if one.dtype.kind == "f" and one.size > pictures and pictures in (1, one.shape[0])
+        }
+
+    def at_layer(self, name: str) -> Self:
+        """The graph whose only output is that layer."""
+        check_layer(name, list(self.layers))
+        inner = self._ending_at([name])
+        inner.outputs = {name: np.empty(self.layers[name])}
+        if not inner.batch and inner._trial(2)[name].shape != (2, *self.layers[name]):
+            inner.batch = 1  # Such as attention, which folds its heads into the batch.
+        return inner
+
+    def _ending_at(self, tensors: list[str]) -> Self:
+        opened = copy.copy(self)
+        opened._session = open_session(onnx_layers.ending_at(self.path, tensors), self.path)
+        return opened
 
     def embedding(self) -> str:
         """The output that looks most like one. Of equals, the first."""

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -102,6 +103,25 @@ class Book(Signer):
                 f"but its feature model gives {vectors.shape[1]}"
             )
         return self.templates.signatures(vectors)
+
+    @property
+    def layers(self) -> list[str]:  # type: ignore[override]
+        projects, pools = self.templates.projection is not None, self._compares_by_cosine
+        return ["features", *["components"] * projects, *["responses"] * pools, "signature"]
+
+    def _with_layer(self, name: str) -> Representation:
+        """An inner layer is a book whose orbits have one member each, so nothing is pooled."""
+        if name in ("features", "signature"):
+            return copy.copy(self.features if name == "features" else self)
+        readout = self.templates.readout
+        if name == "responses" and isinstance(readout, Orbits):
+            members, response = readout.members, readout.response
+        else:
+            members, response = np.eye(readout.input_length, dtype=np.float32), "dot"
+        unpooled = Orbits(members, np.ones(len(members), int), response, ("mean",), np.arange(2.0))
+        inner = copy.copy(self)  # It has still seen the same pictures.
+        inner.templates, inner.calibration = replace(self.templates, readout=unpooled), None
+        return inner
 
     def _with_crop(self, box: Box) -> Representation:
         """The calibration is dropped: it was measured with the book's own crop."""

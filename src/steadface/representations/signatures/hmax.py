@@ -4,6 +4,7 @@ Serre, Wolf, Bileschi, Riesenhuber & Poggio, "Robust Object Recognition with Cor
 Mechanisms" (2007). As in Mutch & Lowe's version, the picture is scaled and the filters are not.
 """
 
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -11,9 +12,11 @@ from PIL import Image
 from skimage import data
 
 from steadface.base.runtime import single_threaded_blas
-from steadface.representations.base import Representation
+from steadface.representations.base import Description, Representation
+from steadface.representations.layers import check_layer, without_unused_layer
 from steadface.representations.signatures.convolution import pool_nearby, respond_everywhere
 from steadface.representations.signatures.pooling import pool
+from steadface.samples.crops import CropLike
 from steadface.samples.images import ImageLike, to_grey
 
 INPUT_SIDE = 128
@@ -31,14 +34,34 @@ _ROUNDING_ERROR = 1e-5
 
 
 class HMAX(Representation):
-    """For each of 1,000 natural patches, its best match at any position and scale."""
+    """For each of 1,000 natural patches, its best match at any position and scale.
+
+    ``layer`` reads the maps of an earlier stage, one scale after another.
+    """
 
     _kind = "hmax"
     size = (INPUT_SIDE, INPUT_SIDE)
+    layers = ("s1", "c1", "s2", "c2")
+
+    def __init__(self, crop: CropLike | None = None, layer: str | None = None) -> None:
+        self.crop = crop
+        self.layer = layer
 
     def _encode(self, image: ImageLike) -> np.ndarray:
-        bands = complex_cells(self._grey_input(image))
-        return np.concatenate([best_matches(bands, patches) for patches in natural_patches()])
+        check_layer(layer := self.layer or "c2", self.layers)
+        grey = self._grey_input(image)
+        if layer == "s1":
+            maps = [_simple_cells(grey, side) for sides in BANDS for side in sides]
+        else:
+            maps = bands = complex_cells(grey)
+        if layer == "s2":
+            maps = [one for patches in natural_patches() for one in _matches(bands, patches)]
+        if layer == "c2":
+            maps = [best_matches(bands, patches) for patches in natural_patches()]
+        return np.concatenate(maps, axis=None)
+
+    def _describe(self) -> Description:
+        return without_unused_layer(super()._describe())
 
 
 def complex_cells(grey: np.ndarray) -> list[np.ndarray]:
@@ -53,11 +76,16 @@ def complex_cells(grey: np.ndarray) -> list[np.ndarray]:
 
 
 def best_matches(bands: list[np.ndarray], patches: np.ndarray) -> np.ndarray:
-    """S2 and C2: each patch's Gaussian response, at its largest over all positions and bands."""
+    """C2: each patch's response, at its largest over all positions and bands."""
+    best = [pool(maps, "max", axis=(0, 1)) for maps in _matches(bands, patches)]
+    return pool(np.stack(best), "max", axis=0)
+
+
+def _matches(bands: list[np.ndarray], patches: np.ndarray) -> Iterator[np.ndarray]:
+    """S2: each patch's Gaussian response at each position of each band."""
     margin = patches.shape[1] // 2  # Patches overhang, or the border would undo shift tolerance.
     padded = (np.pad(band, [(margin, margin)] * 2 + [(0, 0)]) for band in bands)
-    responses = (respond_everywhere(x, patches, "gaussian", width=TUNING_WIDTH) for x in padded)
-    return pool(np.stack([pool(maps, "max", axis=(0, 1)) for maps in responses]), "max", axis=0)
+    return (respond_everywhere(x, patches, "gaussian", width=TUNING_WIDTH) for x in padded)
 
 
 @cache

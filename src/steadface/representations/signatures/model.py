@@ -114,6 +114,13 @@ class TemplateModel(Signer):
     def _transform(self, images: Sequence[ImageLike]) -> np.ndarray:
         return self._fitted()._transform(images)
 
+    @property
+    def layers(self) -> list[str]:  # type: ignore[override]
+        return self.book_.layers if self.__sklearn_is_fitted__() else []
+
+    def _with_layer(self, name: str) -> Representation:
+        return self.book_._with_layer(name)
+
     def _with_crop(self, box: Box) -> Representation:
         if self.__sklearn_is_fitted__():
             return self.book_._with_crop(box)

@@ -88,10 +88,12 @@ class HT(Representation):
     def _map_shape(self) -> tuple[int, ...]:
         return output_shape(self._active)
 
-    def _at_layer(self, layer: int) -> Representation:
-        model = clone(self).set_params(layer=layer)
-        model._map_shape()  # Refuses a layer that is not there.
-        return model
+    @property
+    def layers(self) -> list[str]:  # type: ignore[override]
+        return list(map(str, range(len(parse_spec(self.spec).layers) + 1)))
+
+    def _with_layer(self, name: str) -> Representation:
+        return clone(self).set_params(layer=int(name))
 
     def _describe(self) -> Description:
         return super()._describe() | {"spec": msgspec.to_builtins(parse_spec(self.spec))}

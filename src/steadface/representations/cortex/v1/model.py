@@ -36,6 +36,7 @@ class V1Like(Representation):
     _kind = "v1-like"
     size = (INPUT_SIDE, INPUT_SIDE)
     grey = False
+    layers = tuple(map(str, range(len(_LAYER_SHAPES))))
 
     def __init__(self, crop: CropLike | None = None, layer: int | None = None) -> None:
         self.crop = crop
@@ -67,10 +68,8 @@ class V1Like(Representation):
             raise InputError(f"layer {self.layer}: v1-like has layers 0 to 3")
         return _LAYER_SHAPES[self.layer]
 
-    def _at_layer(self, layer: int) -> Representation:
-        model = clone(self).set_params(layer=layer)
-        model._map_shape()
-        return model
+    def _with_layer(self, name: str) -> Representation:
+        return clone(self).set_params(layer=int(name))
 
     def _input(self, image: ImageLike) -> np.ndarray:
         """Grey or RGB in 0..255, with a longer side of 150 and no padding."""

@@ -1,0 +1,34 @@
+import pytest
+import trimesh
+
+import steadface
+
+
+@pytest.fixture
+def meshes(tmp_path):
+    shapes = trimesh.creation.box(), trimesh.creation.cone(1, 3), trimesh.creation.torus(2, 0.4)
+    (folder := tmp_path / "meshes").mkdir()
+    for number, shape in enumerate(shapes):
+        shape.export(folder / f"{number}.ply")
+    return folder
+
+
+def test_an_audit_tells_as_many_meshes_apart_as_there_are(run, meshes, tmp_path):
+    options = "--levels", 0, "--background", "none", "--out", tmp_path / "out"
+    (row,) = run("audit", "pixels", "--objects", meshes, *options, "--json").json["rows"]
+    assert (row["faces"], row["accuracy"], row["align"]) == (3, 1, "none")
+    assert "3 rendered objects" in (tmp_path / "out" / "report.html").read_text("utf-8")
+    gate = "--baseline", tmp_path / "out" / "results.json", "--faces", 3
+    assert run("audit", "pixels", *options, *gate).refused("other heads or objects")
+    assert run("audit", "pixels", "--objects", meshes, *options, "--align", "truth").refused("face")
+    assert run("audit", "pixels", "--objects", meshes / "0.ply", *options).refused("too few")
+
+
+def test_the_axes_of_objects_need_no_face():
+    options = {"suite": "axes", "objects": "chairs", "faces": 4}
+    result = steadface.audit("hog", axes=["yaw", "occlusion"], **options)
+    accuracy = {(row.axis, row.level): row.accuracy for row in result.rows}
+    assert accuracy["yaw", 0] == accuracy["occlusion", 10] == 1 > accuracy["yaw", 90]
+    assert not result.skin_tones
+    with pytest.raises(steadface.InputError, match="not 'expression'"):
+        steadface.audit("hog", axes="expression", **options)
