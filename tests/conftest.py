@@ -92,3 +92,11 @@ def run(capfd):
         return Outcome(stop.value.code or 0, *capfd.readouterr())
 
     return run_command
+
+
+@pytest.fixture(scope="session")
+def lfw_people(shared):
+    """Sixty people of LFW View 1's training set, with three photographs each."""
+    rows = (line.split() for line in (shared / "data/lfw/peopleDevTrain.txt").open())
+    names = [row[0] for row in rows if len(row) == 2 and int(row[1]) >= 3][:60]
+    return {name: sorted((shared / "data/lfw" / name).iterdir())[:3] for name in names}

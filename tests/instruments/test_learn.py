@@ -81,7 +81,7 @@ def test_a_book_from_a_video_beats_its_features_on_new_heads(detector, tmp_path)
     write_video(tmp_path / "heads.mp4", frames)
     write_video(tmp_path / "empty.mp4", [np.zeros((64, 64, 3), np.uint8)] * 3)
     learned = steadface.learn(tmp_path, tmp_path / "a.book", features="hog")
-    assert learned.groups >= 8
+    assert learned.groups >= 8 and not learned.calibrated
     assert [file.reason for file in learned.skipped] == ["no moving face found"]
     new = [warp_to_canvas(*view) for head in range(20, 28) for view in turning(head, 4)]
     plain, book = (
@@ -103,3 +103,24 @@ def test_a_book_from_a_video_beats_its_features_on_new_heads(detector, tmp_path)
 def test_bad_arguments_are_refused_at_once(run, arguments, words, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert run("learn", *arguments).refused(words)
+
+
+def test_few_people_give_a_threshold_from_many_draws(tmp_path):
+    people = write_people(tmp_path / "people", 15, 6)
+    learned = steadface.learn(people, tmp_path / "a.book", features="pixels", align="none")
+    book = steadface.load(learned.out)
+    assert learned.held_out == 3 and book.calibration.different_pairs > 10 * 3 * 36
+    strangers = book.transform(made_up_people(100, 1, seed=1)[0])
+    scores = book.similarity(strangers, strangers)[np.triu_indices(100, 1)]
+    assert 0.03 < np.mean(scores >= book.calibration.threshold(0.1)) < 0.2
+
+
+def test_only_photographs_of_people_give_thresholds(tmp_path):
+    steadface.render(tmp_path / "renders", identities=10, count=3, level=2, size=32)
+    loose = write_people(tmp_path / "people", 10, 1)
+    sources = {"heads": {"heads": 10}, tmp_path / "renders": {}, loose: {"transform": "shift"}}
+    for source, options in sources.items():
+        learned = steadface.learn(
+            source, tmp_path / "a.book", features="hog", align="none", **options
+        )
+        assert (learned.groups, learned.held_out, learned.calibrated) == (10, 0, False)

@@ -85,11 +85,17 @@ def test_identify_names_the_best_match_or_nobody(run, gallery, tmp_path):
     assert run(*arguments, "--strict").refused("3.png")
 
 
-def test_the_threshold_allows_for_the_size_of_the_gallery(gallery):
-    photo = gallery / "Ann" / "0.png"
-    found = steadface.identify(photo, gallery, model="hog", align="none", far=0.05)
+def test_the_threshold_allows_for_the_size_of_the_gallery(tmp_path):
+    for number in range(6):
+        photo = save(tmp_path / f"{number // 2}" / f"{number}.png", noise(number, (250, 250)))
+    found = steadface.identify(photo, tmp_path, model="hog", align="none", far=0.05)
     alone = steadface.verify(photo, photo, model="hog", align="none", far=1 - 0.95 ** (1 / 6))
     assert found.threshold == pytest.approx(alone.threshold)
+
+
+def test_thresholds_of_aligned_faces_are_not_lent_to_other_pictures(run, gallery):
+    photo = gallery / "Ann" / "0.png"
+    assert run("verify", photo, photo, *HOG, "--align", "none").refused("aligned faces")
 
 
 def test_a_gallery_is_computed_once(gallery, tmp_path):

@@ -18,7 +18,7 @@ if _CAN_FORK:  # The imports would cost each process more than its work.
     _COMMANDS = "align", "audit", "benchmark", "embed", "identify", "learn", "render", "screen"
     _PROCESSES.set_forkserver_preload(
         ["pytest", "steadface.cli._main", "steadface.report.audit.page"]
-        + [f"steadface.api.{name}" for name in _COMMANDS]
+        + [f"steadface.instruments.{name}" for name in _COMMANDS]
     )
 
 _TROUBLE = "steadface:", "Skipped", "Traceback", "Exception"

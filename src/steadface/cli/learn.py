@@ -85,7 +85,7 @@ def command(
         groups = _output.counted(learned.too_small, "group")
         print(f"Left out {groups} with too few pictures; see --min-orbit.")
     if learned.calibrated:
-        print(f"Its thresholds are calibrated on the other {learned.held_out:,}.")
+        print(f"The other {learned.held_out:,} were held out, to calibrate its thresholds.")
     else:
         print(
             "It has no thresholds, which take photographs of ten people or more: verify and "

@@ -19,19 +19,15 @@ from steadface.representations import zoo
 from steadface.representations.signatures.book import Book
 from steadface.representations.signatures.book_file import write_book
 from steadface.representations.signatures.default_book import HEADS
-from steadface.representations.signatures.fitting import fit_templates, group_rows
+from steadface.representations.signatures.fitting import fit_templates
+from steadface.representations.signatures.held_out import held_out_scores, hold_out, without
 from steadface.representations.signatures.orbits import TRANSFORMATIONS
 from steadface.representations.signatures.recipe import make_recipe
 from steadface.samples.align import Pick, parse_pick
 from steadface.samples.cache import stack_rows
 from steadface.samples.crops import CropLike
 from steadface.samples.samples import Samples, Skipped
-from steadface.scores.calibration import Calibration, calibrate
-from steadface.scores.table import Scores
-
-_HELD_OUT_SHARE = 5  # One group in so many.
-_MOST_HELD_OUT = 200
-_PICTURES_CALIBRATED = 10  # Of each group that is held out.
+from steadface.scores.calibration import calibrate
 
 
 class Learned(msgspec.Struct, frozen=True):
@@ -122,16 +118,17 @@ def learn(
 
         sizes = np.array([orbit.size for orbit in material.orbits])
         usable = sizes >= recipe.min_orbit
-        held_out = _hold_out(
-            np.array([one for one in material.people if usable[one]], int), sizes, seed
-        )
+        people = np.array([one for one in material.people if usable[one]], int)
+        held_out = hold_out(people, sizes, seed)
         groups = np.repeat(np.arange(len(sizes)), sizes)
         vectors = stack_rows(material.vectors(model), len(groups))
-        training = np.flatnonzero(~np.isin(groups, held_out))
-        grouping = group_rows(groups.tolist(), training, recipe.min_orbit)
+        grouping = without(held_out, groups, recipe)
         book = Book(model, fit_templates(vectors, grouping, recipe))
-        aside = Samples([photo for group in held_out for photo in material.photos[group]])
-        book.calibration = _calibrate(book, vectors, groups, held_out, aside.alignment(model.size))
+        if len(held_out):
+            scores = held_out_scores(book, recipe, vectors, groups, people, seed)
+            aside = Samples([photo for group in held_out for photo in material.photos[group]])
+            source = f"{len(np.unique(np.asarray(scores.people)))} held-out people"
+            book.calibration = calibrate(scores, source, aside.alignment(model.size))
         albums = (material.photos.get(group, ()) for group in np.unique(groups[grouping.rows]))
         book.seen = sketches_of(photo for album in albums for photo in album).tobytes()
 
@@ -167,26 +164,3 @@ def _parse_transformations(transform: str | Sequence[str]) -> list[str]:
 def _check_suffix(path: PathLike, suffixes: Sequence[str]) -> None:
     if Path(path).suffix.lower() not in suffixes or Path(path).is_dir():
         raise InputError(f"{path}: expected a file whose name ends in {' or '.join(suffixes)}")
-
-
-def _hold_out(candidates: np.ndarray, sizes: np.ndarray, seed: int) -> np.ndarray:
-    """A fifth of the groups with several pictures, and a fifth of those with one."""
-    if len(candidates) < 2 * _HELD_OUT_SHARE:
-        return candidates[:0]
-    shuffled = np.random.default_rng(seed).permutation(candidates)
-    ordered = shuffled[np.argsort(sizes[shuffled] == 1, kind="stable")]
-    step = max(_HELD_OUT_SHARE, len(ordered) // _MOST_HELD_OUT)
-    return ordered[step - 1 :: step]
-
-
-def _calibrate(
-    book: Book, vectors: np.ndarray, groups: np.ndarray, held_out: np.ndarray, align: str
-) -> Calibration | None:
-    if not len(held_out):
-        return None
-    albums = [np.flatnonzero(groups == group) for group in held_out]
-    rows = np.concatenate([album[:: -(-len(album) // _PICTURES_CALIBRATED)] for album in albums])
-    signatures = book._from_vectors(vectors[rows])
-    with runtime.single_threaded_blas():
-        scores = book.similarity(signatures, signatures)
-    return calibrate(Scores.among(scores, groups[rows]), f"{len(held_out)} held-out people", align)

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from support.graphs import UINT8, save_graph
+from support.graphs import UINT8, rewrite, save_graph
 
 import steadface
 from steadface import InputError, SteadfaceError
@@ -106,3 +106,50 @@ def test_a_missing_extra_gets_the_install_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     with pytest.raises(SteadfaceError, match=r"pip install .*\[onnx\]"):
         steadface.load(save_graph(tmp_path / "net.onnx", ["N", 3, 8, 6])).transform(PICTURES)
+
+
+FLAT = PICTURES.transpose(0, 3, 1, 2).reshape(11, -1) / 127.5 - 1
+
+
+@pytest.mark.parametrize(
+    ("after", "outputs"),
+    [
+        ([("Reshape", ["vector", "one_row"], "row")], ["row"]),
+        ([("ReduceMean", ["vector"], "norm", {"axes": [1, 2, 3]})], ["norm", "vector"]),
+        ([("Sigmoid", ["vector"], "logits")], ["logits", "vector"]),
+        ([("Flatten", ["vector"], "embedding"), ("Neg", ["vector"], "x")], ["x", "embedding"]),
+    ],
+    ids=["a batch of one inside", "a single value first", "logits first", "a named embedding"],
+)
+def test_exports_as_people_make_them(tmp_path, after, outputs):
+    plain, constants = (
+        save_graph(tmp_path / "a.onnx", ["N", 3, 8, 6]),
+        {"one_row": np.int64([1, -1])},
+    )
+    path = rewrite(plain, tmp_path / "b.onnx", after=after, constants=constants, outputs=outputs)
+    np.testing.assert_allclose(steadface.load(path).transform(PICTURES), FLAT, atol=1e-6)
+
+
+@pytest.mark.parametrize("shape", [["N", "C", 8, 6], ["N", 8, 6, "C"]])
+def test_a_symbolic_count_of_channels(tmp_path, shape):
+    model = steadface.load(save_graph(tmp_path / "net.onnx", shape))
+    assert (model.size, model.grey, model.transform(PICTURES).shape) == ((6, 8), False, (11, 144))
+
+
+def test_a_graph_that_gives_only_a_single_value_is_refused(tmp_path):
+    after = [("ReduceMean", ["vector"], "score", {"axes": [1, 2, 3]})]
+    plain = save_graph(tmp_path / "a.onnx", ["N", 3, 8, 6])
+    with pytest.raises(InputError, match="single value"):
+        steadface.load(rewrite(plain, tmp_path / "b.onnx", after=after, outputs=["score"]))
+
+
+def test_a_dynamically_quantised_vector_does_not_depend_on_its_neighbours(tmp_path):
+    from onnxruntime.quantization import quantize_dynamic
+
+    after = [("Flatten", ["vector"], "flat"), ("MatMul", ["flat", "weights"], "embedding")]
+    weights = {"weights": np.random.default_rng(0).normal(size=(144, 32)).astype(np.float32)}
+    plain = save_graph(tmp_path / "a.onnx", ["N", 3, 8, 6])
+    rewrite(plain, tmp_path / "b.onnx", after=after, constants=weights, outputs=["embedding"])
+    quantize_dynamic(tmp_path / "b.onnx", tmp_path / "c.onnx")
+    model, faint = steadface.load(tmp_path / "c.onnx"), PICTURES[0] // 16 + 120
+    np.testing.assert_array_equal(model.transform([faint, *PICTURES])[:1], model.transform([faint]))

@@ -68,7 +68,8 @@ def test_a_book_holds_the_books_that_it_is_stacked_on(tmp_path):
 
 def test_the_sample_of_version_1_opens():
     """It holds the paper's method on HOG, with three components, learned from IMAGES."""
-    fresh = TemplateModel(steadface.load("hog"), method="paper", components=3).fit(IMAGES, GROUPS)
+    features = steadface.load("hog", crop="face")  # It was cut from pictures of any size.
+    fresh = TemplateModel(features, method="paper", components=3).fit(IMAGES, GROUPS)
     signatures = steadface.load(SAMPLE).transform(IMAGES)
     np.testing.assert_allclose(signatures, fresh.transform(IMAGES), atol=2e-3)
 
@@ -156,3 +157,40 @@ def test_an_onnx_file_travels_with_its_book_and_may_not_change(tmp_path):
     (there / "net.onnx").unlink()
     with pytest.raises(InputError, match="is missing"):
         steadface.load(there / "a.book")
+
+
+@pytest.mark.parametrize(
+    ("settings", "kept"),
+    [
+        ({"sources": ["people"], "transform": []}, True),
+        ({"sources": ["people", "heads"]}, False),
+        ({"sources": ["clip.MP4"]}, False),
+        ({"sources": ["people"], "transform": ["shift"]}, False),
+    ],
+)
+def test_version_1_keeps_thresholds_only_from_people(settings, kept, tmp_path):
+    lists = {"rates": [0.5, 0.1], "thresholds": [0, 1], "true_accepts": [1, 1]}
+    calibration = {"measured_on": "groups", "same_pairs": 9, "different_pairs": 99} | lists
+    provenance = {"settings": settings, "seed": 0, "versions": {}, "data_checksum": ""}
+    stored = {"calibration": calibration, "provenance": provenance}
+    path = edited(tmp_path / "a.book", lambda header: header["book"].update(stored))
+    assert (steadface.load(path).calibration is not None) == kept
+
+
+def test_the_sample_of_version_2_opens():
+    """It holds `bayes` on HOG, with three components, learned from ten made-up people."""
+    book = steadface.load(SAMPLES / "book-v2.book")
+    assert (book.calibration.align, len(book.seen)) == ("none", 8 * 4 * 2 * 64)
+    assert book.transform(IMAGES).shape == (12, 3)
+
+
+def test_a_book_finds_a_network_elsewhere_without_naming_its_folders(tmp_path):
+    (tmp_path / "here" / "nets").mkdir(parents=True)
+    write_onnx(tmp_path / "here" / "nets" / "net.onnx", "Tanh")
+    path = tmp_path / "here" / "books" / "a.book"
+    expected = learned(tmp_path / "here" / "nets" / "net.onnx", path).transform(IMAGES)
+    assert str(tmp_path).encode() not in path.read_bytes()
+    there = (tmp_path / "here").rename(tmp_path / "there")
+    np.testing.assert_array_equal(
+        steadface.load(there / "books/a.book").transform(IMAGES), expected
+    )

@@ -1,0 +1,144 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from support.graphs import rewrite, save_graph
+from support.photos import noise
+from support.stored import SAMPLES
+
+import steadface
+from steadface import InputError
+
+PICTURES = [noise(seed, (8, 6, 3)) for seed in range(3)]
+PIXELS = np.reshape(PICTURES, (3, -1))
+BLUE_FIRST = np.array(PICTURES)[..., ::-1].reshape(3, -1)
+
+
+@pytest.fixture
+def net(tmp_path):
+    return save_graph(tmp_path / "net.onnx", ["N", 8, 6, 3])
+
+
+def card(path, **fields):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps(fields))
+    return path
+
+
+def gives(model, expected, **flags):
+    return np.allclose(steadface.load(model, **flags).transform(PICTURES), expected, atol=1e-4)
+
+
+def test_a_card_is_a_model_and_flags_override_it(net, tmp_path):
+    path = card(tmp_path / "cards/a.card.json", model="../net.onnx", value_range=[0, 255], bgr=True)
+    assert gives(path, BLUE_FIRST) and gives(net, PIXELS / 127.5 - 1)
+    assert gives(path, PIXELS, bgr=False) and gives(path, BLUE_FIRST / 255, value_range="0,1")
+
+
+def test_a_card_beside_a_network_applies_to_it_alone(net, tmp_path):
+    card(tmp_path / "net.card.json", model="net.onnx", value_range=[0, 255])
+    other = shutil.copy(net, tmp_path / "other.onnx")
+    assert gives(net, PIXELS) and gives(other, PIXELS / 127.5 - 1)
+    result = steadface.audit({"a": net, "b": other}, suite="axes", axes="expression", faces=2)
+    cards = result.provenance.settings["cards"]
+    assert [cards[name]["value_range"] for name in "ab"] == [(0, 255), (-1, 1)]
+
+
+def test_a_loaded_model_takes_flags_and_stays_as_it_was(net):
+    model = steadface.load(net, value_range=(0, 255))
+    assert gives(model, BLUE_FIRST, bgr=True) and gives(model, PIXELS / 255, value_range=(0, 1))
+    assert gives(model, PIXELS)
+    with pytest.raises(InputError, match="no model is one"):
+        steadface.load("python:support.toy_models:flat", bgr=True)
+
+
+def test_the_fingerprint_follows_the_weights_and_the_values_not_the_spelling(net, tmp_path):
+    spellings = [
+        steadface.load(net, value_range="0..255"),
+        steadface.load(shutil.copy(net, tmp_path / "renamed.onnx"), value_range=[0.0, 255]),
+        steadface.load(card(tmp_path / "a.card.json", model="net.onnx", value_range="0,255")),
+    ]
+    assert len({model._fingerprint() for model in spellings}) == 1
+    assert spellings[0]._fingerprint() != steadface.load(net)._fingerprint()
+
+
+def test_a_cards_crop_cuts_canvases_but_not_ready_made_crops(net, tmp_path):
+    model = steadface.load(card(tmp_path / "a.card.json", model="net.onnx", crop=[0, 0, 125, 250]))
+    halves = [
+        np.repeat([[255, 0]], side, 0).repeat(side // 2, 1).astype("u1") for side in (250, 224)
+    ]
+    assert model.transform(halves).mean(axis=1) == pytest.approx([1, 0], abs=0.01)
+
+
+def test_a_card_names_an_output_a_size_or_a_layer(tmp_path):
+    free = save_graph(tmp_path / "free.onnx", ["N", "H", "W", 3])
+    rewrite(free, tmp_path / "net.onnx", after=[("Neg", ["vector"], "x")], outputs=["vector", "x"])
+    path = card(tmp_path / "a.card.json", model="net.onnx", output="x", size=[6, 8])
+    assert gives(path, 1 - PIXELS / 127.5)
+    inner = steadface.load(card(tmp_path / "b.card.json", model="ht-l2", layer=1))
+    assert inner._fingerprint() == steadface.load("ht-l2", layer=1)._fingerprint()
+
+
+def test_a_card_runs_code_only_if_it_is_trusted(tmp_path, monkeypatch):
+    path = card(tmp_path / "a.card.json", model="hog+python:support.toy_models:flat")
+    with pytest.raises(InputError, match="STEADFACE_TRUST"):
+        steadface.load(path)
+    monkeypatch.setenv("STEADFACE_TRUST", "python:support.toy_models:flat")
+    assert steadface.load(path).transform(PICTURES).shape == (3, 3456 + 144)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_card_as_people_type_and_save_it(net, tmp_path, encoding):
+    text = '{"Model": ".\\\\net.onnx", "value-range": "0, 255", "BGR": "true", "crop": "Whole"}'
+    (tmp_path / "A.Card.JSON").write_text(text, encoding)
+    assert gives(tmp_path / "A.Card.JSON", BLUE_FIRST)
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"model": ""}, 'needs a "model"'),
+        ({"version": 2, "model": 7}, "newer steadface"),
+        ({"range": [0, 1]}, "unknown field `range`"),
+        ({"value_range": [1, 0]}, "expected LOW,HIGH"),
+        ({"crop": [0, 0, 300, 9]}, "250×250"),
+        ({"size": 100_000}, "2 to 4096"),
+        ({"output": "fc1"}, "no output 'fc1', only vectors"),
+        ({"model": "gone.onnx"}, "no such file"),
+        ({"model": "a.card.json"}, "another card"),
+        ({"model": "hog", "bgr": True}, "no .onnx network"),
+        ({"about": "x" * 2**20}, "over the limit"),
+    ],
+)
+def test_a_bad_card_is_named_with_the_cause(net, tmp_path, fields, cause):
+    with pytest.raises(InputError, match=rf"a\.card\.json: .*{cause}"):
+        steadface.load(card(tmp_path / "a.card.json", **{"model": "net.onnx"} | fields))
+
+
+def test_the_sample_of_version_1_opens(net, tmp_path):
+    model = steadface.load(shutil.copy(SAMPLES / "net-v1.card.json", tmp_path))
+    assert gives(model, BLUE_FIRST)
+    assert model.card.calibration.threshold(0.01) == pytest.approx(0.4)
+    assert steadface.load(model, bgr=False).card.calibration is None
+
+
+class Halves(steadface.Representation):
+    size = (2, 2)
+
+    def encode(self, pixels):
+        return pixels.mean(axis=0)
+
+
+class Shaky(Halves):
+    def encode(self, pixels):
+        return np.random.default_rng().random(9)
+
+
+def test_a_representation_of_ones_own_and_its_check():
+    picture = np.repeat([[10, 200]], 2, axis=0).astype(np.uint8)
+    assert Halves().transform([picture]).tolist() == [[10, 200]]
+    assert Halves()._fingerprint() is None
+    steadface.check_model(Halves())
+    with pytest.raises(InputError, match="Shaky: is not repeatable"):
+        steadface.check_model(Shaky(), picture)
