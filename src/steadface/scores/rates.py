@@ -23,19 +23,35 @@ class Roc(NamedTuple):
         """The best true-accept rate that a threshold reaches without more ``false_accepts``."""
         return float(self.true_accepts[self.false_accepts <= false_accepts].max())
 
+    def misses_at(self, false_accepts: np.ndarray) -> np.ndarray:
+        """One less :meth:`true_accepts_at`, for many rates."""
+        points = np.searchsorted(self.false_accepts, false_accepts, "right") - 1
+        return 1 - self.true_accepts[points]
+
     def equal_error_rate(self) -> float:
         """Where the straight lines through the curve make the two errors equal."""
         excess = self.false_accepts + self.true_accepts - 1
         return float(np.interp(0, excess, self.false_accepts))
 
 
-def roc(genuine: np.ndarray, impostor: np.ndarray) -> Roc:
+def roc(
+    genuine: np.ndarray,
+    impostor: np.ndarray,
+    genuine_weights: np.ndarray | None = None,
+    impostor_weights: np.ndarray | None = None,
+) -> Roc:
     thresholds = np.append(np.inf, np.unique(np.concatenate([genuine, impostor]))[::-1])
-    rates = (
-        1 - np.searchsorted(np.sort(one), thresholds) / len(one) for one in (impostor, genuine)
-    )
-    false_accepts, true_accepts = (rate.round(12) for rate in rates)
-    return Roc(false_accepts, true_accepts, thresholds)
+    false_accepts = _accepted(impostor, impostor_weights, thresholds)
+    return Roc(false_accepts, _accepted(genuine, genuine_weights, thresholds), thresholds)
+
+
+def _accepted(scores: np.ndarray, weights: np.ndarray | None, thresholds: np.ndarray) -> np.ndarray:
+    order = np.argsort(scores, kind="stable")
+    refused = np.searchsorted(scores[order], thresholds)
+    if weights is None:
+        return (1 - refused / len(scores)).round(12)
+    below = np.append(0, weights[order].cumsum())
+    return (1 - below[refused] / below[-1]).round(12)
 
 
 def lowest_rate(impostor_pairs: int) -> float:

@@ -17,6 +17,7 @@ class Scores:
     people: np.ndarray | None = None  # (rows, 2): their people's numbers, where they are known.
     fold: np.ndarray | None = None
     threshold: np.ndarray | None = None  # The least score that is accepted, once that is set.
+    weight: np.ndarray | None = None  # How many pairs a row stands for, where not all are kept.
 
     @classmethod
     def among(cls, similarities: np.ndarray, people: Sequence[Any] | np.ndarray) -> Self:
@@ -42,6 +43,15 @@ class Scores:
     @property
     def impostor(self) -> np.ndarray:
         return self.score[~self.same & ~self.missed]
+
+    def weights(self, same: bool) -> np.ndarray | None:
+        """Those of :attr:`genuine` or :attr:`impostor`. None where each row is one pair."""
+        return None if self.weight is None else self.weight[(self.same == same) & ~self.missed]
+
+    def count(self, same: bool) -> int:
+        """The pairs of one kind that have a score."""
+        rows = (self.same == same) & ~self.missed
+        return int(rows.sum()) if self.weight is None else round(self.weight[rows].sum())
 
     @property
     def correct(self) -> np.ndarray:

@@ -1,5 +1,7 @@
 """The one place where a threshold is set. A missed face takes no part."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from steadface.scores.table import Scores
@@ -12,16 +14,28 @@ def set_threshold(scores: Scores, fmr: float | None = None, *, smooth: bool = Fa
     Without, it gives the best balanced accuracy. ``smooth`` blurs each score first, which is
     steadier when there are few pairs.
     """
-    genuine, impostor = scores.genuine, scores.impostor
     if fmr is not None:
-        refused = len(impostor) - 1 - min(int(fmr * len(impostor) + 1e-9), len(impostor) - 1)
-        highest_refused = np.partition(impostor, refused)[refused]
-        return float(np.nextafter(highest_refused, np.inf))
+        return float(set_thresholds(scores, [fmr])[0])
+    genuine, impostor = scores.genuine, scores.impostor
     values = np.concatenate([genuine, impostor], dtype=np.float64)
     # Whole numbers, so that equally good thresholds tie exactly.
     weights = np.repeat([len(impostor), -len(genuine)], [len(genuine), len(impostor)])
     spread = np.sqrt((genuine.var() + impostor.var()) / 2)
     return _smoothly_best(values, weights, spread) if smooth and spread else _best(values, weights)
+
+
+def set_thresholds(scores: Scores, fmrs: Sequence[float] | np.ndarray) -> np.ndarray:
+    """:func:`set_threshold` for several false-match rates, at the cost of one."""
+    impostor, weights = scores.impostor, scores.weights(False)
+    allowed, last = np.asarray(fmrs) * scores.count(False) + 1e-6, len(impostor) - 1
+    if weights is None:
+        refused = last - np.minimum(allowed.astype(int), last)
+        highest_refused = np.partition(impostor, refused)[refused]
+    else:
+        order = np.argsort(-impostor, kind="stable")  # Next to free if they are in order already.
+        accepted = np.searchsorted(weights[order].cumsum(), allowed, "right")
+        highest_refused = impostor[order[np.minimum(accepted, last)]]
+    return np.nextafter(highest_refused, np.inf)
 
 
 def _best(scores: np.ndarray, weights: np.ndarray) -> float:

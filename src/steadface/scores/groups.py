@@ -1,0 +1,69 @@
+"""The error rates of groups of pairs at one shared threshold, and the gaps between them."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from steadface.scores.comparison import gap
+from steadface.scores.intervals import RISK, Estimate, Interval, Tally
+from steadface.scores.operating import OperatingPoint
+
+Mix = tuple[int, int]  # The groups of a pair's two pictures, the lower first.
+
+
+class GroupRate(NamedTuple):
+    pairs: int
+    rate: Interval
+    gap: Interval | None  # To the pairs of all the other groups.
+
+
+def pairs_by_mix(groups: np.ndarray, people: np.ndarray, same: bool) -> dict[Mix, int]:
+    """Among all pairs of pictures, those of one kind."""
+    count, known = groups.max() + 1, groups >= 0
+    owned = np.zeros((people.max() + 1, count), np.int64)
+    np.add.at(owned, (people[known], groups[known]), 1)
+    sizes, together = owned.sum(axis=0), owned.T @ owned
+    ordered = together - np.diag(sizes) if same else np.outer(sizes, sizes) - together
+    return {
+        (a, b): int(ordered[a, b]) // (1 + (a == b)) for b in range(count) for a in range(b + 1)
+    }
+
+
+def rates_by_mix(
+    point: OperatingPoint,
+    groups: np.ndarray,
+    same: bool,
+    mixed: bool = True,
+    pairs: Mapping[Mix, int] | None = None,
+) -> dict[Mix, GroupRate]:
+    """The FNMR or the FMR of each mix that has pairs. A picture in the group -1 is in none.
+
+    The gaps' intervals allow for each mix's being tested on both rates. ``pairs`` gives each mix's
+    true size, where the table holds only a sample.
+    """
+    rows = np.flatnonzero(point.scores.same == same)
+    first, second = (groups.astype(np.int16)[end[rows]] for end in point.scores.samples.T)
+    low, high, count = np.minimum(first, second), np.maximum(first, second), int(groups.max()) + 1
+    kept = (low >= 0) & (mixed | (low == high))
+    rows, cells = rows[kept], (low * count + high)[kept]
+    if not len(rows):
+        return {}
+    order, sizes = np.argsort(cells, kind="stable"), np.bincount(cells)
+    parts = np.split(rows[order], sizes.cumsum()[:-1])
+    members = {divmod(cell, count): part for cell, part in enumerate(parts) if len(part)}
+    whole, whole_slope = point.tally(rows), point.slope(rows) if same else 0
+
+    def estimate(tally: Tally, slope: float) -> Estimate:
+        return tally.rate().moved_by(point.fmr, slope)
+
+    found = {}
+    for mix, part in members.items():
+        tally, slope = point.tally(part), point.slope(part) if same else 0
+        own = estimate(tally if pairs is None else tally.scaled_to(pairs[mix]), slope)
+        apart = None
+        if (rest := whole - tally).total:
+            rest_slope = (whole_slope * whole.total - slope * tally.total) / rest.total
+            apart = gap(own, estimate(rest, rest_slope), RISK / (2 * len(members)))
+        found[mix] = GroupRate(round(own.pairs), own.interval(), apart)
+    return found
