@@ -1,0 +1,1 @@
+"""Pictures, vectors and scores that users list in files of their own."""
