@@ -23,6 +23,7 @@ _HOMES = {
     "check_model": "instruments.check",
     "embed": "instruments.embed",
     "equate": "instruments.equate",
+    "evaluate": "instruments.evaluate",
     "fetch": "instruments.fetch",
     "identify": "instruments.identify",
     "layers": "instruments.layers",

@@ -1,0 +1,131 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from steadface.cli import _options
+from steadface.cli._output import print_json, print_table
+from steadface.cli._photos import print_skipped
+from steadface.cli.audit import GATE_FAILED
+
+if TYPE_CHECKING:
+    from steadface.protocols.evaluation.results import Evaluation
+
+
+def command(
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="SOURCE",
+            help="A folder of people or a data set; a CSV of path and person; "
+            "an .npz of vectors and people; or a CSV of score and same.",
+        ),
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where report.html, results.json and the cards go.")
+    ],
+    model: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--model",
+            metavar="MODEL",
+            help=f"{_options.MODEL_HELP} Repeat to compare.  [default: signatures]",
+        ),
+    ] = None,
+    fmr: Annotated[
+        float | None,
+        typer.Option(
+            metavar="RATE",
+            help="The share of strangers' pairs to accept.  "
+            "[default: 0.001, or the lowest that the pairs support]",
+        ),
+    ] = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="Split the rates by a column of the source, or by face_size, brightness, "
+            "sharpness or yaw. Repeat for several.",
+        ),
+    ] = None,
+    baseline: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="An earlier run's folder. Exit 1 if a model is worse."),
+    ] = None,
+    no_faces: Annotated[
+        bool, typer.Option("--no-faces", help="Leave all pictures out of the report.")
+    ] = False,
+    protocol: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="One of the data set's, or all for every pair."),
+    ] = None,
+    pairs: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Score this list of pairs alone.")
+    ] = None,
+    align: _options.Align = "detect",
+    face: Annotated[
+        str | None,
+        typer.Option(
+            metavar="largest|central|N",
+            help="Which face to use; N counts from 1 at the left.  [default: the data set's]",
+        ),
+    ] = None,
+    strict: _options.Strict = False,
+    crop: _options.Crop = None,
+    value_range: _options.ValueRange = None,
+    bgr: _options.Bgr = None,
+    seed: _options.Seed = 0,
+    jobs: _options.Jobs = None,
+    device: _options.Device = "cpu",
+    json: _options.Json = False,
+) -> None:
+    """Choose a model and its threshold on your own pictures, and write a report."""
+    from steadface.instruments._gate import report_folder
+    from steadface.instruments.evaluate import evaluate
+    from steadface.report.evaluation.findings import about_baseline
+
+    result = evaluate(
+        source,
+        model or (),
+        fmr=fmr,
+        by=by or (),
+        baseline=baseline,
+        out=out,
+        no_faces=no_faces,
+        protocol=protocol,
+        pairs=pairs,
+        align=align,
+        face=face,
+        strict=strict,
+        crop=crop,
+        value_range=value_range,
+        bgr=bgr,
+        seed=seed,
+        jobs=jobs,
+        device=device,
+        progress=True,
+    )
+    print_skipped(result.skipped)
+    if json:
+        print_json(result)
+    else:
+        _print_summary(result, report_folder(out, baseline, result.passed))
+    for finding in about_baseline(result):
+        typer.echo(" ".join(finding), err=json)
+    if not result.passed:
+        raise typer.Exit(GATE_FAILED)
+
+
+def _print_summary(result: "Evaluation", out: Path) -> None:
+    from steadface.report.evaluation import findings, tables
+
+    groups = (tables.group_table(result.best, name) for name in result.provenance.settings["by"])
+    for table in (tables.model_table(result), *groups):
+        print(table.title)
+        print_table(table.header, table.rows)
+        print()
+    for finding in findings.findings(result):
+        print(*finding)
+    print(f"\nReport: {out / 'report.html'}")
+    if result.best.card:
+        print(f"Card:   {out / result.best.card}")

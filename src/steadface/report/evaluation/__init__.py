@@ -1,0 +1,1 @@
+"""An evaluation in words, tables, plots and one page."""
