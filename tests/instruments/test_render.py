@@ -43,15 +43,14 @@ def test_a_row_of_the_manifest_rebuilds_its_picture(tmp_path):
         "file,identity,seed,skin_tone,albedo,size,grey,background,yaw,pitch,roll,x,y,scale,"
         "light_azimuth,light_elevation,expression,expression_strength,luminance,contrast,"
         "right_eye_x,right_eye_y,left_eye_x,left_eye_y,nose_x,nose_y,"
-        "right_mouth_x,right_mouth_y,left_mouth_x,left_mouth_y,"
-        "gaze_yaw,gaze_pitch,rotate,sex,age,caricature,morph,towards,frame"
+        "right_mouth_x,right_mouth_y,left_mouth_x,left_mouth_y"
     )
     view = View(**{name: type(value)(row[name]) for name, value in vars(View()).items()})
     assert view.pitch == 10
     assert view.yaw != 0
     rendering = render_head(make_head(5, "own", 2), view, 64)
     np.testing.assert_array_equal(pictures(tmp_path)[0], rendering.over())
-    landmarks = np.array(list(row.values())[20:30], float)
+    landmarks = np.array(list(row.values())[-10:], float)
     np.testing.assert_allclose(landmarks, rendering.landmarks.ravel(), atol=0.006)
 
 

@@ -41,7 +41,7 @@ from steadface.stimuli.view import SIZES, check_range
 VERSION = 1
 _KEPT_HEADS = 24  # The steps of a morph recur in every view.
 _HEADS_ONLY = ("expression", "expression_strength", "gaze_yaw", "gaze_pitch", *Who._fields)
-_LAST_COLUMNS = ("gaze_yaw", "gaze_pitch", "rotate")  # So that the first keep their places.
+_LAST_COLUMNS = ("gaze_yaw", "gaze_pitch", "rotate")  # In the manifest only if they are given.
 
 
 class _Drawn(NamedTuple):
@@ -203,7 +203,9 @@ def render(
             write_png(folder / name, pixels)
         row = {"file": name, "identity": who.pop("identity"), "seed": seed, "skin_tone": tone}
         last = {column: view.pop(column) for column in _LAST_COLUMNS}
-        last |= who | {"towards": towards, "frame": picture.number if movie else None}
+        last = {column: value for column, value in (last | who).items() if column in parameters}
+        last |= {} if towards is None else {"towards": towards}
+        last |= {"frame": picture.number} if movie else {}
         return row | look | view | _measurements(rendering) | last, pixels
 
     with runtime.settings(jobs=jobs, progress=progress), output.writing() as folder:

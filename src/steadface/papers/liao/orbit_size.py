@@ -62,7 +62,7 @@ def check(values: Values) -> list[Check]:
 EXPERIMENT = Experiment(
     name="liao-orbit-size",
     shows="Whether 15 pictures an orbit suffice",
-    minutes=1,
+    minutes=1.2,
     method="Each picture draws its yaw (±60°), pitch (±20°) and light. The paper's method (HOG, "
     "PCA, z-scoring, mean pooling) learns anew from the first pictures of each orbit. New faces "
     "are paired, and each half of them takes its threshold from the other.",
