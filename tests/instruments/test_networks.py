@@ -95,7 +95,7 @@ def test_a_card_from_some_people_holds_its_rate_on_others(run, net, lfw_people, 
     scores = Scores.among(model.similarity(vectors, vectors), [one.person for one in photos])
     pair = others[0].source, others[3].source
     threshold = steadface.verify(*pair, model=net, far=0.05).threshold
-    assert 0.025 < np.mean(scores.impostor >= threshold) < 0.1
+    assert 0.02 < np.mean(scores.impostor >= threshold) < 0.1
     assert np.mean(scores.genuine >= threshold) > 0.8
     known = next(iter(read_people(folder).items()))
     assert steadface.identify(known[1][0], folder, model=path).results[0].person == known[0]

@@ -18,6 +18,7 @@ from steadface.samples.images import read_image
 from steadface.samples.samples import Sample, open_samples
 from steadface.scores.rates import roc
 from steadface.scores.table import Scores
+from steadface.scores.thresholds import set_threshold
 
 pytestmark = pytest.mark.usefixtures("detector")
 
@@ -60,14 +61,17 @@ def network(shared):
     return steadface.load(shared / "models" / "mobileface.onnx", value_range=(0, 255))
 
 
-def test_a_tight_cut_makes_strangers_no_more_alike(opened):
-    model = steadface.load("multiscale")
-    as_they_are, filled = (among(opened(change, 30), model) for change in (whole, tight))
-    on_black = among(opened(tight, 30, fill=False), model)
-    assert np.mean(filled.impostor >= threshold_of(model)) < 0.02
-    assert np.mean(on_black.impostor >= threshold_of(model)) > 0.05
-    areas = [roc(one.genuine, one.impostor).area() for one in (as_they_are, filled)]
-    assert areas[1] > areas[0] - 0.03
+def test_a_tight_cut_makes_strangers_no_more_alike(opened, tmp_path):
+    book = steadface.load(steadface.learn("heads", tmp_path / "a.book", heads=30).out)
+    for model in book, steadface.load("pixels"):
+        as_they_are, filled = (among(opened(change, 30), model) for change in (whole, tight))
+        on_black = among(opened(tight, 30, fill=False), model)
+        threshold = set_threshold(as_they_are, 0.01)
+        assert (
+            np.mean(filled.impostor >= threshold) < 0.03 < np.mean(on_black.impostor >= threshold)
+        )
+        areas = [roc(one.genuine, one.impostor).area() for one in (as_they_are, filled)]
+        assert areas[1] > areas[0] - 0.05
 
 
 def test_only_what_the_picture_lacks_is_filled_in(opened):

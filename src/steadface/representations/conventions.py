@@ -20,7 +20,7 @@ from steadface.samples.crops import CANVAS_SIZE, NAMED_CROPS, parse_crop
 from steadface.samples.memo import remembered
 from steadface.scores.separation import is_clearly_above
 
-_EDITION = 2  # Raise it whenever a change here or in the sittings could change a choice.
+_EDITION = 3  # Raise it whenever a change here or in the sittings could change a choice.
 
 # Separations. Face networks reach 2 to 3.5 on the heads, and wrongly fed ones stay under 1.
 _SEES_FACES = 1.3
@@ -91,11 +91,13 @@ def settle(network: OnnxModel, people: Trial, for_crops: Trial, called: str, fix
     """The network's conventions, with each that is not ``fixed`` replaced if another is better."""
     search, start = _Search(network, people, fixed), network._conventions()
     crops = _Search(network, for_crops, fixed)
-    ranges = search.ranked(USUAL_RANGES, 1)[:3]
-    crop = crops.best_crop(ranges[0], _crop_of(start)) if fixed.crop is None else Card()
+    rough = search.ranked(USUAL_RANGES, 1)[0]
+    crop = crops.best_crop(rough, _crop_of(start)) if fixed.crop is None else Card()
     orders = [Card(bgr=bgr) for bgr in (start.bgr, not start.bgr)]
-    choices = [one.over(order).over(crop) for one, order in product(ranges, orders)]
-    best = search.ranked(search.ranked(choices, 2)[:3], PARTS)[0].over(start)
+    choices = [one.over(order).over(crop) for one, order in product(USUAL_RANGES, orders)]
+    for parts, kept in enumerate((4, 3, 1), 1):  # Ever fewer choices, on ever more people.
+        choices = search.ranked(choices, parts)[:kept]
+    best = choices[0].over(start)
 
     sees_faces = search.measure(best, PARTS).mean() >= _SEES_FACES
     margin = _MARGIN if sees_faces else _MARGIN_IF_BLIND

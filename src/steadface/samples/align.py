@@ -66,11 +66,11 @@ def well_exposed(pixels: np.ndarray) -> np.ndarray:
         return pixels
     gain = 255 / (high - low)
     stretched = cv2.LUT(pixels, np.interp(np.arange(256), (low, high), (0, 255)).astype(np.uint8))
-    # Flat steps would make strangers alike, as black does, so noise of one step breaks them up.
-    rng = np.random.default_rng(int(sample.sum()))
-    noise = gain * (rng.random(pixels.shape[:2], np.float32) - 0.5)
+    # Flat steps would make strangers alike, as black does, and so would strong noise.
+    rng = np.random.default_rng(_seed(pixels))
+    noise = 0.3 * gain * (rng.random(pixels.shape[:2], np.float32) - 0.5)
     dithered = (stretched.T + noise.T).T.clip(0, 255).astype(np.uint8, order="C")
-    return cv2.GaussianBlur(dithered, (0, 0), 0.6)
+    return cv2.GaussianBlur(dithered, (0, 0), 1)
 
 
 def parse_pick(typed: str | int) -> Pick:
@@ -94,7 +94,7 @@ def warp_to_canvas(pixels: np.ndarray, landmarks: np.ndarray, *, fill: bool = Fa
         cv2.warpAffine, part, transform, (CANVAS_SIZE, CANVAS_SIZE), flags=cv2.INTER_CUBIC
     )
     if fill and (covered := cover(pixels, landmarks)).mean() < LEAST_COVER:
-        return fill_surround(warp(borderMode=cv2.BORDER_REPLICATE), covered)
+        return fill_surround(warp(borderMode=cv2.BORDER_REPLICATE), covered, _seed(pixels))
     return warp()
 
 
@@ -119,6 +119,11 @@ def _upright_faces(pixels: np.ndarray) -> tuple[int, list[Face]]:
         if (score := max((face.score for face in faces), default=0)) > to_beat:
             best, to_beat = (turns, faces), score
     return best
+
+
+def _seed(pixels: np.ndarray) -> int:
+    """The same for a picture in any format, and whichever way up."""
+    return int(cv2.sumElems(pixels)[0])
 
 
 def _turned(pixels: np.ndarray, turns: int) -> np.ndarray:

@@ -5,13 +5,10 @@ the picture's edge is carried on, which keeps the shade of the hair, under cloud
 each picture's own.
 """
 
-import zlib
-
 import cv2
 import numpy as np
 
 from steadface.samples.crops import CANVAS_SIZE
-from steadface.samples.images import to_grey
 
 # The amounts were chosen on LFW View 1's training pictures, cut tight.
 LEAST_COVER = 0.85  # Of the canvas. Most of LFW has that, and so its calibrations allow for it.
@@ -20,9 +17,9 @@ _CLOUD_CONTRAST, _CLOUD_FADE = 30, 25
 _CLOUD_OCTAVES = {3: 1, 6: 1, 12: 0.8, 24: 0.5, 48: 0.25, 96: 0.1}  # Knots a side, and weights.
 
 
-def fill_surround(stretched: np.ndarray, covered: np.ndarray) -> np.ndarray:
+def fill_surround(stretched: np.ndarray, covered: np.ndarray, seed: int) -> np.ndarray:
     """``stretched`` is a canvas whose picture's edge repeats outside the mask ``covered``."""
-    rng = np.random.default_rng(zlib.crc32(to_grey(stretched).tobytes()))
+    rng = np.random.default_rng(seed)
     size = CANVAS_SIZE, CANVAS_SIZE
     clouds = sum(
         weight * cv2.resize(noise, size, interpolation=cv2.INTER_CUBIC)
