@@ -3,6 +3,7 @@
 import csv
 import shutil
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
@@ -212,3 +213,13 @@ def test_a_screen_of_the_first_release_goes_on_with_its_own_pixels(orl, tmp_path
     checksums = [one.provenance.data_checksum for one in (old, resumed, fresh)]
     assert checksums[0] == checksums[1] != checksums[2]
     assert steadface.screen(orl, candidates=2, out=tmp_path / "new", **options).reused == 2
+
+
+def test_a_list_whose_folds_share_pictures_is_not_learned_by_heart(orl, tmp_path):
+    lines = ["a,b,same,fold"]
+    for fold, who in product(range(2), range(1, 10)):
+        lines.append(f"s{who}/1.png,s{who}/{fold + 2}.png,1,{fold}")
+        lines.append(f"s{who}/1.png,s{who + 1}/{fold + 2}.png,0,{fold}")
+    (pairs := tmp_path / "pairs.csv").write_text("\n".join(lines))
+    assert steadface.benchmark(orl, "pixels", pairs=pairs, align="none").readout == "own"
+    assert steadface.benchmark(orl, "pixels", align="none").readout == "svm"

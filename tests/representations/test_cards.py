@@ -107,6 +107,7 @@ def test_a_card_as_people_type_and_save_it(net, tmp_path, encoding):
         ({"output": "fc1"}, "no output 'fc1', only vectors"),
         ({"model": "gone.onnx"}, "no such file"),
         ({"model": "a.card.json"}, "another card"),
+        ({"model": "hog+a.card.json"}, "another card"),
         ({"model": "hog", "bgr": True}, "no .onnx network"),
         ({"about": "x" * 2**20}, "over the limit"),
     ],

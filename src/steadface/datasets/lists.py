@@ -94,7 +94,7 @@ def _gather(
     placed = {(original[end], pair.fold) for pair in pairs for end in pair[:2] if end in original}
     if trainable is None and len(placed) > len({picture for picture, _ in placed}):
         cause = "its folds share" if listing.has_folds else "with so few people, folds must share"
-        progress.note(f"{path}: {cause} pictures, which may flatter a read-out")
+        progress.note(f"{path}: {cause} pictures, which would flatter an SVM")
     pair_set = gather_pairs(path, *names, pairs, people, listing.test_folds)
     return replace(pair_set, trainable=trainable)
 

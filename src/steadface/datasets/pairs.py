@@ -57,6 +57,11 @@ class PairSet:
         tested = np.array(self.test_folds)
         return self.fold != tested[:, None] if self.trainable is None else self.trainable[tested]
 
+    def trains_on_test_pictures(self) -> bool:
+        ends = np.column_stack([self.first, self.second])
+        folds = zip(self.test_folds, self.training(), strict=True)
+        return any(np.isin(ends[self.fold == fold], ends[mask]).any() for fold, mask in folds)
+
     def training_people(self, fold: int) -> People:
         """All the pictures of everyone who has no part in the test of ``fold``."""
         if self.people is None:

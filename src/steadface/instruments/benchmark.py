@@ -117,7 +117,9 @@ def benchmark(
         pair_set = open_pairs(dataset, protocol, pairs, seed)
         blend = make_blend(model, crop, family, weight, value_range=value_range, bgr=bgr)
         trained = all(map(_is_trained, blend.models))
-        readout = readout or ("own" if learn or trained else "svm")
+        # An SVM would learn the test pictures by heart, where a threshold cannot.
+        leaks = not pair_set.published and pair_set.trains_on_test_pictures()
+        readout = readout or ("own" if learn or trained or leaks else "svm")
         check_readout(readout, pair_set)
         output = None if out is None else Output(out, "benchmark", _FILES, inputs=[pairs])
         photos, scores = _score(pair_set, blend, mirror, readout, book, align, face, seed)

@@ -129,7 +129,10 @@ def _load(model: ModelLike, flags: Card, card: Card) -> Representation:
     if isinstance(model, Representation):
         return _apply(model, flags, model.card, fresh=False)
     text = os.fspath(model).strip()
-    if len(parts := split_parts(text)) > 1:
+    parts = split_parts(text)
+    if card.model and any(is_card(split_layer(part)[0]) for part in parts):
+        raise InputError(f"its model, {text}, is or holds another card; name the model itself")
+    if len(parts) > 1:
         feed = replace(flags.over(card), model="", crop=None, layer=None).without_thresholds()
         found: Representation = Joined([_load(part, feed, Card()) for part in parts])
         return _apply(found, flags, Card(model=text).over(card), fresh=True)
@@ -137,8 +140,6 @@ def _load(model: ModelLike, flags: Card, card: Card) -> Representation:
     flags = flags.over(Card(layer=layer))
     path = Path(text).expanduser()
     if is_card(text):
-        if card.model:
-            raise InputError(f"its model, {text}, is another card; name the model itself")
         card = read_card(path)
         if len(split_parts(card.model, path.parent)) == 1:
             named, layer = split_layer(card.model, path.parent)
