@@ -190,3 +190,15 @@ def test_a_failing_gate_keeps_its_baseline_however_often_it_is_tried(run, tiny, 
     assert run("audit", "hog", "lbp", *arguments, *gate).refused("but not lbp")
     assert run("audit", "HOG", *arguments, *gate).status == 0
     assert not Path("rep/failed").exists()
+
+
+def test_stimuli_are_read_where_they_are_named_or_all_that_there_is(detector, tmp_path):
+    def found(folder):
+        return steadface.embed(folder, "pixels", tmp_path / "v.npz", align="none").images
+
+    steadface.render(tmp_path / "all" / "heads", identities=3, size=16)
+    assert found(tmp_path / "all") == 3
+    for number in range(2):
+        save_head(tmp_path / "all" / "photos" / f"{number}.png", number)
+    steadface.equate(tmp_path / "all" / "photos", tmp_path / "all" / "equated", luminance=128)
+    assert [found(tmp_path / "all" / name) for name in ("", "heads", "equated")] == [2, 3, 2]

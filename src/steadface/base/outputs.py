@@ -22,6 +22,7 @@ from steadface.base.unrecorded import recognise_results
 RECORD = ".steadface.json"
 VERSION = 1
 
+_FROM_PHOTOGRAPHS = "align", "equate"
 _ARCHIVE_MEMBERS = {"embed": "provenance.npy", "learn": "book.json"}
 
 
@@ -183,23 +184,22 @@ def claim_archive(path: PathLike, command: str, inputs: Iterable[object] = ()) -
 def without_own(root: Path, files: list[Path]) -> list[Path]:
     """The ``files`` found under ``root``, less our own output that nobody meant as input.
 
-    Plots and sheets never count. Aligned faces do not count beside the photographs that they were
-    made from, nor rendered heads in a sub-folder beside other pictures.
+    Plots and sheets never count. Faces do not count beside the photographs that they were made
+    from, nor rendered heads in a sub-folder beside other pictures.
     """
     folders = {parent for folder in {path.parent for path in files} for parent in _up(folder, root)}
-    left_out: set[Path] = set()
-    rendered: set[Path] = set()
+    plots, pictures = set(), set()
     for folder in sorted(folders):
         entries = _entries_if_readable(folder)
-        aligned = any(entry.command == "align" for entry in entries.values())
-        searched = {_tag(path, folder) for path in (*folders, *files)} if aligned else set()
+        derived = any(entry.command in _FROM_PHOTOGRAPHS for entry in entries.values())
+        searched = {_tag(path, folder) for path in (*folders, *files)} if derived else set()
         for name, entry in entries.items():
-            if entry.command == "render":
-                rendered |= {folder / name} if folder != root else set()
-            elif entry.command != "align" or not searched.isdisjoint(entry.sources):
-                left_out.add(folder / name)
-    kept = [path for path in files if path not in left_out]
-    return [path for path in kept if path not in rendered] or kept
+            if entry.command not in (*_FROM_PHOTOGRAPHS, "render"):
+                plots.add(folder / name)
+            elif searched.intersection(entry.sources) or (not entry.sources and folder != root):
+                pictures.add(folder / name)
+    kept = [path for path in files if path not in plots]
+    return [path for path in kept if path not in pictures] or kept
 
 
 def writer_of(path: Path) -> str | None:
