@@ -45,7 +45,9 @@ def test_a_row_of_the_manifest_rebuilds_its_picture(tmp_path):
         "right_eye_x,right_eye_y,left_eye_x,left_eye_y,nose_x,nose_y,"
         "right_mouth_x,right_mouth_y,left_mouth_x,left_mouth_y"
     )
-    view = View(**{name: type(value)(row[name]) for name, value in vars(View()).items()})
+    view = View(
+        **{name: type(value)(row[name]) for name, value in vars(View()).items() if name in row}
+    )
     assert view.pitch == 10
     assert view.yaw != 0
     rendering = render_head(make_head(5, "own", 2), view, 64)
