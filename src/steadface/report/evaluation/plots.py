@@ -29,7 +29,7 @@ def det_curves(result: Evaluation) -> str:
             style = plots.series(index)
             axes.plot(
                 model.curve.fmr,
-                np.clip(model.curve.fnmr, floor / 2, 0.999),
+                np.clip(model.curve.fnmr, floor / 100, 0.999),
                 markevery=[],
                 **style,
             )
