@@ -53,6 +53,20 @@ def command(
     rotate: Annotated[
         str | None, _values("Degrees of the picture, light and all; 180 inverts.")
     ] = None,
+    lamp: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAMES", help="soft, or hard: a flash in a dark room.  [default: soft]"
+        ),
+    ] = None,
+    wear: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAMES",
+            help="Any of nothing, mask, sunglasses, glasses, mask+sunglasses and mask+glasses.",
+        ),
+    ] = None,
+    wear_style: Annotated[str | None, _values("Picks their colour and cut.  [default: 0]")] = None,
     sex: Annotated[str | None, _values("female, male, or 0 to 1.  [default: its own]")] = None,
     age: Annotated[str | None, _values("25 to 90 years.  [default: its own]")] = None,
     caricature: Annotated[
@@ -119,6 +133,9 @@ def command(
         gaze_yaw=gaze_yaw,
         gaze_pitch=gaze_pitch,
         rotate=rotate,
+        lamp=lamp,
+        wear=wear,
+        wear_style=wear_style,
         sex=sex,
         age=age,
         caricature=caricature,

@@ -40,8 +40,17 @@ from steadface.stimuli.view import SIZES, check_range
 
 VERSION = 1
 _KEPT_HEADS = 24  # The steps of a morph recur in every view.
-_HEADS_ONLY = ("expression", "expression_strength", "gaze_yaw", "gaze_pitch", *Who._fields)
-_LAST_COLUMNS = ("gaze_yaw", "gaze_pitch", "rotate")  # In the manifest only if they are given.
+_HEADS_ONLY = (
+    "wear",
+    "wear_style",
+    "expression",
+    "expression_strength",
+    "gaze_yaw",
+    "gaze_pitch",
+    *Who._fields,
+)
+# In the manifest only if they are given.
+_LAST_COLUMNS = ("gaze_yaw", "gaze_pitch", "rotate", "lamp", "wear", "wear_style")
 
 
 class _Drawn(NamedTuple):
@@ -79,6 +88,9 @@ def render(
     gaze_yaw: Numbers | None = None,
     gaze_pitch: Numbers | None = None,
     rotate: Numbers | None = None,
+    lamp: str | Iterable[str] | None = None,
+    wear: str | Iterable[str] | None = None,
+    wear_style: Numbers | None = None,
     sex: Numbers | Iterable[str] | None = None,
     age: Numbers | None = None,
     caricature: Numbers | None = None,
@@ -119,6 +131,9 @@ def render(
     expression_strength : from 0 (neutral) to 1, the default.
     gaze_yaw, gaze_pitch : degrees by which the eyes turn in the head, to the right and upwards.
     rotate : degrees anticlockwise of the finished picture, light and all. 180 inverts it.
+    lamp : ``"soft"``, the default, or ``"hard"``, a flash in a dark room.
+    wear : ``"nothing"``, ``"mask"``, ``"sunglasses"``, ``"glasses"``, or as ``"mask+glasses"``.
+    wear_style : a number that picks their colour and cut. 0 is a blue mask and black frames.
     sex, age : ``"female"``, ``"male"`` or 0 to 1; 25 to 90 years. By default each head's own.
     caricature : 0 is the average, 1 the head itself, more a caricature, and -1 its anti-face.
     morph, towards : how far each head goes, from 0 to 1, towards the head of that number.
@@ -152,6 +167,9 @@ def render(
         "gaze_yaw": gaze_yaw,
         "gaze_pitch": gaze_pitch,
         "rotate": rotate,
+        "lamp": lamp,
+        "wear": wear,
+        "wear_style": wear_style,
         "sex": sex,
         "age": age,
         "caricature": caricature,

@@ -51,12 +51,12 @@ def triangulate(quads: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3), np.uint32)
 
 
-def grid_triangles(rows: int, columns: int) -> np.ndarray:
-    """A tube whose rows run downwards and whose columns run to the right, seen from outside."""
+def grid_triangles(rows: int, columns: int, closed: bool = True) -> np.ndarray:
+    """A tube or sheet whose rows run downwards and columns to the right, seen from outside."""
     index = np.arange(rows * columns).reshape(rows, columns)
     right = np.roll(index, -1, axis=1)
     quads = np.stack([index[:-1], index[1:], right[1:], right[:-1]], axis=2)
-    return triangulate(quads.reshape(-1, 4))
+    return triangulate(quads[:, : columns - (not closed)].reshape(-1, 4))
 
 
 @njit(cache=True, nogil=True)

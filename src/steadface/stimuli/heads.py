@@ -2,21 +2,22 @@
 
 from collections.abc import Iterable
 from copy import deepcopy
-from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from steadface.base.errors import InputError, check_choice
 from steadface.base.storage import PathLike
-from steadface.stimuli import hair, paint
+from steadface.stimuli import hair, paint, wear
 from steadface.stimuli.geometry import fit_sphere, grid_triangles, vertex_normals
 from steadface.stimuli.identity import Identity
 from steadface.stimuli.looks import Looks
 from steadface.stimuli.mesh import Part, base_mesh
 from steadface.stimuli.mesh_files import read_mesh
 from steadface.stimuli.objects import generate
-from steadface.stimuli.renderer import Shot
+from steadface.stimuli.paint import Piece, joined
+from steadface.stimuli.renderer import Posed, Shot
 from steadface.stimuli.shading import shade
 from steadface.stimuli.shadows import ambient_visibility, lamp_visibility
 from steadface.stimuli.solid import Solid
@@ -24,6 +25,7 @@ from steadface.stimuli.traits import ALBEDOS as ALBEDOS
 from steadface.stimuli.traits import Traits, average_traits, looks_of, mix, traits_of
 from steadface.stimuli.view import View, check_range, direction, rotation
 
+HEADS_VERSION = 1  # Raise it whenever a change would change a head's picture.
 AMOUNTS = -3, 3  # Of a morph.
 _ACTIONS: dict[str, dict[str, float]] = {
     "neutral": {},
@@ -46,6 +48,7 @@ _ACTIONS: dict[str, dict[str, float]] = {
 }
 EXPRESSIONS = tuple(_ACTIONS)
 
+_AMBIENT_ON_WEAR = 0.9  # Little stands between it and the sky.
 _EYE_RINGS, _EYE_SEGMENTS = 10, 20
 
 
@@ -65,14 +68,6 @@ class Surface(NamedTuple):
     points: np.ndarray
     normals: np.ndarray
     ambient: np.ndarray
-
-
-@dataclass(frozen=True)
-class _Piece:
-    points: np.ndarray
-    paint: np.ndarray
-    triangles: np.ndarray
-    occluders: np.ndarray
 
 
 class Head(Solid):
@@ -163,24 +158,19 @@ class Head(Solid):
         self._eyes = [
             fit_sphere(traits.cage[mesh.parts == part]) for part in (Part.RIGHT_EYE, Part.LEFT_EYE)
         ]
-        pieces = [_Piece(skin, traits.paint, mesh.triangles, mesh.coarse_triangles)]
+        pieces = [Piece(skin, traits.paint, mesh.triangles, mesh.coarse_triangles)]
         pieces += [_eyeball(*eye) for eye in self._eyes]
         pieces += _long_hair(skin, traits) if traits.long_hair else []
 
-        starts = np.cumsum([0, *(len(piece.points) for piece in pieces[:-1])]).tolist()
-        placed = list(zip(pieces, starts, strict=True))
         self._traits = traits
         self.skin_tone: float = traits.tone
         self.palette = (*map(tuple, traits.colours.tolist()), float(traits.curl))
-        self.paint = np.concatenate([piece.paint for piece in pieces])
-        self.triangles = np.concatenate([piece.triangles + start for piece, start in placed])
-        self.occluders = np.concatenate([piece.occluders + start for piece, start in placed])
-        self.landmark_vertices = np.array([*starts[1:3], *mesh.nose_and_mouth])
-        self._points = np.concatenate([piece.points for piece in pieces], dtype=np.float32)
+        self._points, self.paint, self.triangles, self.occluders = joined(pieces)
+        self.landmark_vertices = np.array([len(skin), len(skin) + len(_EYE), *mesh.nose_and_mouth])
         self._surfaces: dict[str, Surface] = {}
 
-    def _posed(self, view: View) -> tuple[np.ndarray, np.ndarray]:
-        points = self.surface(view.expression, view.expression_strength).points
+    def _posed(self, view: View) -> Posed:
+        points, normals, ambient = self.surface(view.expression, view.expression_strength)
         landmarks = points[self.landmark_vertices]
         if view.gaze_yaw or view.gaze_pitch:
             gaze = direction(view.gaze_yaw, view.gaze_pitch)
@@ -190,20 +180,30 @@ class Head(Solid):
             action, degrees = ("eyeWide", 18) if view.gaze_pitch > 0 else ("eyeBlink", -75)
             lids = mesh.refine @ mesh.actions[action] * (view.gaze_pitch / degrees / 1000)
             points[: len(lids)] += lids
-        return points, landmarks
+        whole = Piece(points, self._gazing(view), self.triangles, self.occluders)
+        if view.wear != "nothing":
+            pupils = self._points[self.landmark_vertices[:2]]
+            skin = points[: self.landmark_vertices[0]]
+            worn = joined(wear.fit(view.wear, int(view.wear_style), skin, pupils))
+            normals = np.concatenate([normals, vertex_normals(worn.points, worn.triangles)])
+            ambient = np.pad(ambient, (0, len(worn.points)), constant_values=_AMBIENT_ON_WEAR)
+            whole = joined([whole, worn])
+        shading = partial(self._shade, whole, normals, ambient)
+        return Posed(whole.points, whole.triangles, landmarks, shading)
 
-    def _shade(self, view: View, shot: Shot) -> np.ndarray:
-        points, normals, ambient = self.surface(view.expression, view.expression_strength)
-        lit = lamp_visibility(points, normals, self.occluders, shot.lamp_frame)
+    def _shade(
+        self, whole: Piece, normals: np.ndarray, ambient: np.ndarray, shot: Shot
+    ) -> np.ndarray:
+        lit = lamp_visibility(whole.points, normals, whole.occluders, shot.lamp_frame)
         lamp, camera = shot.lamp_frame[2], shot.camera
         # The cornea bulges, so its glint lies nearer to the pupil than a sphere's would.
         ways = np.array([lamp, camera, lamp + camera, lamp + 3 * camera])
         ways /= np.linalg.norm(ways, axis=1, keepdims=True) + 1e-9
         directions = tuple(map(tuple, ways.tolist()))
-        mesh = (shot.screen, self._gazing(view), normals, ambient, lit)
-        tile = self._traits.tile
+        mesh = (shot.screen, whole.paint, normals, ambient, lit)
+        looks = self.palette, self._traits.tile
         return shade(
-            shot.nearest, shot.samples, self.triangles, mesh, self.palette, tile, directions
+            shot.nearest, shot.samples, whole.triangles, mesh, *looks, directions, tuple(shot.lamp)
         )
 
     def _gazing(self, view: View) -> np.ndarray:
@@ -246,12 +246,12 @@ def _traits(head: Head) -> Traits:
     return head._traits
 
 
-def _eyeball(centre: np.ndarray, radius: float) -> _Piece:
+def _eyeball(centre: np.ndarray, radius: float) -> Piece:
     triangles = grid_triangles(_EYE_RINGS, _EYE_SEGMENTS)
-    return _Piece(centre + radius * _EYE, paint.paint_eyeball(_EYE), triangles, triangles)
+    return Piece(centre + radius * _EYE, paint.paint_eyeball(_EYE), triangles, triangles)
 
 
-def _long_hair(skin: np.ndarray, traits: Traits) -> list[_Piece]:
+def _long_hair(skin: np.ndarray, traits: Traits) -> list[Piece]:
     """Both sides of the sheet. That of a morph is the mean of its parents'."""
     shares = [sheet.share for sheet in traits.long_hair]
     sheets = [
@@ -261,4 +261,4 @@ def _long_hair(skin: np.ndarray, traits: Traits) -> list[_Piece]:
     points, uv = (np.average(part, 0, shares) for part in zip(*sheets, strict=True))
     colours = paint.paint_hanging_hair(uv + traits.offset)
     sides = hair.SHEET_TRIANGLES, hair.SHEET_TRIANGLES[:, ::-1]
-    return [_Piece(points, colours, side, side) for side in sides]
+    return [Piece(points, colours, side, side) for side in sides]

@@ -1,5 +1,7 @@
 """What each vertex is painted with. The columns of the result are named in ``shading``."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from steadface.stimuli import shading
@@ -8,6 +10,26 @@ from steadface.stimuli.looks import Looks, linear
 from steadface.stimuli.mesh import Regions
 
 _SKIN_RAMP = np.array([(236, 196, 174), (188, 136, 102), (92, 61, 47)])
+
+
+class Piece(NamedTuple):
+    """A painted part of a head, or of what it wears."""
+
+    points: np.ndarray
+    paint: np.ndarray
+    triangles: np.ndarray
+    occluders: np.ndarray  # Enough triangles to cast its shadow.
+
+
+def joined(pieces: list[Piece]) -> Piece:
+    starts = np.cumsum([0, *(len(piece.points) for piece in pieces[:-1])]).tolist()
+    placed = list(zip(pieces, starts, strict=True))
+    return Piece(
+        np.concatenate([piece.points for piece in pieces], dtype=np.float32),
+        np.concatenate([piece.paint for piece in pieces]),
+        np.concatenate([piece.triangles + start for piece, start in placed]),
+        np.concatenate([piece.occluders + start for piece, start in placed]),
+    )
 
 
 def skin_colour(tone: float, undertone: float) -> np.ndarray:
@@ -43,6 +65,13 @@ def paint_hanging_hair(uv: np.ndarray) -> np.ndarray:
     paint = _blank(len(uv))
     paint[:, shading.HAIR] = 1
     paint[:, shading.U : shading.V + 1] = uv
+    return paint
+
+
+def paint_plain(vertices: int, colour: np.ndarray, gloss: float = 0) -> np.ndarray:
+    paint = _blank(vertices)
+    paint[:, shading.RED : shading.BLUE + 1] = colour
+    paint[:, shading.GLOSS], paint[:, shading.HAIR] = gloss, -1
     return paint
 
 

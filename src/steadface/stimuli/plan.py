@@ -13,7 +13,7 @@ from steadface.base.errors import InputError, check_choice
 from steadface.stimuli.heads import AMOUNTS, EXPRESSIONS
 from steadface.stimuli.identity import AGES, SEXES
 from steadface.stimuli.variation import LEVELS, draw_view
-from steadface.stimuli.view import LIMITS, View
+from steadface.stimuli.view import CHOICES, LIMITS, View
 
 Numbers = float | str | Iterable[float]
 
@@ -83,6 +83,11 @@ class Plan:
 
 def read_parameter(name: str, given: Numbers | Iterable[str]) -> list[Any]:
     """The values of the field ``name`` of a view or a head."""
+    if name in CHOICES:
+        words = [word.lower() for word in _words(name, given)]
+        for word in words:
+            check_choice(name, word, CHOICES[name])
+        return words
     if name == "expression":
         names = [word.lower() for word in _words(name, given)]
         for expression in names:

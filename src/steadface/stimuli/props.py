@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import ndimage
 
+from steadface.base.errors import InputError
 from steadface.stimuli.raster import NOTHING
-from steadface.stimuli.renderer import Shot
-from steadface.stimuli.shading import AMBIENT, FILL, KEY
+from steadface.stimuli.renderer import Posed, Shot
 from steadface.stimuli.shadows import lamp_visibility
 from steadface.stimuli.solid import Solid
 from steadface.stimuli.view import PIVOT, View
@@ -47,10 +47,12 @@ class Prop(Solid):
         self._patches = patches
         self._starts = np.cumsum([0, *(len(patch.corners) for patch in patches)])
 
-    def _posed(self, view: View) -> tuple[np.ndarray, np.ndarray]:
-        return self._points, np.empty((0, 3), np.float32)
+    def _posed(self, view: View) -> Posed:
+        if view.wear != "nothing":
+            raise InputError("wear is for heads, and not for other objects")
+        return Posed(self._points, self.triangles, np.empty((0, 3), np.float32), self._shade)
 
-    def _shade(self, view: View, shot: Shot) -> np.ndarray:
+    def _shade(self, shot: Shot) -> np.ndarray:
         size = len(shot.nearest) // shot.samples
         sums = np.zeros((4, size * size))
         covered = np.argwhere(shot.nearest != NOTHING)
@@ -79,7 +81,8 @@ class Prop(Solid):
         every_normal = np.concatenate([np.zeros_like(self._points), normals])
         lit = lamp_visibility(points, every_normal, self.triangles, shot.lamp_frame)
         direct = lit[len(self._points) :] * (normals @ shot.lamp_frame[2]).clip(min=0)
-        light = KEY * direct + AMBIENT + FILL * (normals @ shot.camera).clip(min=0)
+        key, ambient, fill, _ = shot.lamp
+        light = key * direct + ambient + fill * (normals @ shot.camera).clip(min=0)
         return (self._colours(triangle, weights) * light[:, None]).clip(0, 1)
 
     def _colours(self, triangle: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The camera: a head or an object, and a view, become a picture."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, Protocol
@@ -9,7 +10,7 @@ import numpy as np
 from steadface.stimuli import oval
 from steadface.stimuli.raster import rasterise, transform
 from steadface.stimuli.rendering import Rendering
-from steadface.stimuli.view import PIVOT, View, rotation
+from steadface.stimuli.view import LAMPS, PIVOT, Lamp, View, rotation
 
 _CAMERA_DISTANCE = 14.0
 _FRAME_WIDTH = 4.8
@@ -23,16 +24,18 @@ class Shot(NamedTuple):
     samples: int  # Along each side of a pixel.
     camera: np.ndarray
     lamp_frame: np.ndarray  # A rotation whose last row faces the lamp.
+    lamp: Lamp
+
+
+class Posed(NamedTuple):
+    points: np.ndarray
+    triangles: np.ndarray
+    landmarks: np.ndarray
+    shade: Callable[[Shot], np.ndarray]  # Gives RGBA pixels.
 
 
 class Drawable(Protocol):
-    triangles: np.ndarray
-
-    def _posed(self, view: View) -> tuple[np.ndarray, np.ndarray]:
-        """The vertices and the landmarks."""
-
-    def _shade(self, view: View, shot: Shot) -> np.ndarray:
-        """RGBA pixels."""
+    def _posed(self, view: View) -> Posed: ...
 
 
 def render_head(head: Drawable, view: View, size: int) -> Rendering:
@@ -47,13 +50,13 @@ def render_head(head: Drawable, view: View, size: int) -> Rendering:
     pose = rotation(view.yaw, view.pitch, framed.roll)
     projection = _projection(pose, framed, size * samples)
 
-    points, landmarks = head._posed(view)
+    points, triangles, landmarks, shade = head._posed(view)
     screen = transform(points, projection)
-    _, nearest = rasterise(screen, head.triangles, size * samples)
+    _, nearest = rasterise(screen, triangles, size * samples)
     # Lighting is worked out in the head's frame, so that its normals need no turning.
     lamp_frame = rotation(view.light_azimuth, view.light_elevation).T
     lamp_frame = lamp_frame @ rotation(view.yaw, view.pitch, view.roll)
-    rgba = head._shade(view, Shot(screen, nearest, samples, pose[2], lamp_frame))
+    rgba = shade(Shot(screen, nearest, samples, pose[2], lamp_frame, LAMPS[view.lamp]))
 
     marks = (transform(landmarks, projection)[:, :2] + 0.5) / samples - 0.5
     for _ in range(quarters % 4):
@@ -61,7 +64,7 @@ def render_head(head: Drawable, view: View, size: int) -> Rendering:
     return Rendering(
         np.ascontiguousarray(np.rot90(rgba, quarters)),
         marks,
-        partial(_depth, screen, head.triangles, size, samples, quarters),
+        partial(_depth, screen, triangles, size, samples, quarters),
         partial(_oval, framed, size, quarters, len(landmarks) > 0),
     )
 

@@ -19,14 +19,14 @@ _NX, _NY, _NZ, _SKY, _LAMP, _STRANDS, _GRAIN, _SPOTS, _LINES, _RESULT = range(13
 _ROWS = _RESULT + 3
 _BATCH = 128
 
-KEY, AMBIENT, FILL = 0.78, 0.25, 0.1
-_WRAP = 0.24, 0.16, 0.12  # Red light travels farthest under the skin, so shadows end warm.
+_WRAP = 1.0, 0.67, 0.5  # Red light travels farthest under the skin, so shadows end warm.
 _PUPIL, _IRIS = 0.16, 0.43  # In eyeball radii.
 _LEVELS = 16383
 _TO_SRGB = np.rint(255 * np.linspace(0, 1, _LEVELS + 1) ** (1 / 2.2)).astype(np.uint8)
 
 Triple = tuple[float, float, float]
 Palette = tuple[Triple, Triple, Triple, float]  # Colours of hair, brows and irises; the curl.
+Light = tuple[float, float, float, float]  # The fields of a ``view.Lamp``.
 
 _inlined = njit(fastmath=True, error_model="numpy", forceinline=True)
 
@@ -88,20 +88,24 @@ def _cosine(table: np.ndarray, i: int, way: Triple) -> float:
 
 
 @_inlined
-def _colour(table: np.ndarray, palette: Palette, directions: tuple[Triple, ...]) -> None:
+def _colour(
+    table: np.ndarray, palette: Palette, directions: tuple[Triple, ...], light: Light
+) -> None:
     """The light that leaves for the camera. Writing it over the paint would stop vectorising."""
     to_lamp, to_camera, skin_mirror, eye_mirror = directions
+    key, ambient, fill, wrap = light
     for i in range(_BATCH):
         lamp, is_eye = table[_LAMP, i], table[EYE, i]
         skin, gloss = _skin_and_hair(table, i, palette)
         colour = _mix(skin, _eye(table[U, i], table[V, i], palette[2]), 1.0, is_eye)
         shine = lamp * gloss * max(_cosine(table, i, skin_mirror), 0.0) ** 24
         glint = _unit(250 * (_cosine(table, i, eye_mirror) - 0.9955))
-        shine += is_eye * glint * (0.25 + 0.6 * lamp)
-        surround = table[_SKY, i] * (AMBIENT + FILL * max(_cosine(table, i, to_camera), 0.0))
+        shine += is_eye * glint * (ambient + 0.6 * lamp)
+        surround = table[_SKY, i] * (ambient + fill * max(_cosine(table, i, to_camera), 0.0))
         facing = _cosine(table, i, to_lamp)
         for channel in range(3):
-            diffuse = KEY * lamp * max(facing + _WRAP[channel], 0.0) / (1 + _WRAP[channel])
+            creep = wrap * _WRAP[channel]
+            diffuse = key * lamp * max(facing + creep, 0.0) / (1 + creep)
             table[_RESULT + channel, i] = _unit(colour[channel] * (surround + diffuse) + shine)
 
 
@@ -145,6 +149,7 @@ def shade(
     palette: Palette,
     tile: np.ndarray,
     directions: tuple[Triple, ...],
+    light: Light,
 ) -> np.ndarray:
     """RGBA pixels, each the mean in linear light of ``samples``×``samples`` of ``nearest``.
 
@@ -172,7 +177,7 @@ def shade(
                 _interpolate(table, i, corners, x, y, mesh)
             for i in range(min(_BATCH, count - start)):
                 _add_detail(table, i, tile)
-            _colour(table, palette, directions)
+            _colour(table, palette, directions, light)
             for i in range(min(_BATCH, count - start)):
                 pixel = covered[start + i, 2]
                 for channel in range(3):

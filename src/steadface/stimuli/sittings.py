@@ -4,6 +4,7 @@ Hair, skin, pose, light, expression, scene and camera all change, so only the fa
 """
 
 from dataclasses import replace
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,41 +14,75 @@ from steadface.stimuli import degrade
 from steadface.stimuli.backgrounds import Backgrounds
 from steadface.stimuli.heads import EXPRESSIONS, Head
 from steadface.stimuli.identity import Identity
-from steadface.stimuli.looks import Looks, draw_looks
+from steadface.stimuli.looks import Looks
 from steadface.stimuli.renderer import render_head
+from steadface.stimuli.rendering import Rendering
+from steadface.stimuli.solid import Solid
+from steadface.stimuli.traits import looks_of
 from steadface.stimuli.view import View
 
-SITTINGS_VERSION = 1  # Raise it whenever a change would change a picture.
+SITTINGS_VERSION = 2  # Raise it whenever a change would change a picture.
 
-_FRAME, _SCALE = 280, 1.2  # The whole canvas, at about its own scale.
+FRAME, SCALE = 280, 1.2  # The whole canvas, at about its own scale.
+EYE_DISTANCE = 43  # In pixels, for the mean head.
 _OTHER_DAYS = 1 << 40  # Identities from here on only lend their hairstyles.
 
 
+class Sitting:
+    """One head on one day, or ``solid`` in its place. It depends on its numbers alone."""
+
+    def __init__(
+        self,
+        identity: int,
+        day: int,
+        scenes: Backgrounds,
+        seed: int = 0,
+        albedo: str = "own",
+        solid: Solid | None = None,
+    ) -> None:
+        rng = np.random.default_rng([identity, day, scenes.seed])
+        self.person = str(identity)
+        self.view = View(
+            yaw=rng.normal(0, 13),
+            pitch=rng.normal(0, 7),
+            roll=rng.normal(0, 5),
+            scale=SCALE,
+            light_azimuth=rng.normal(0, 35),
+            light_elevation=rng.normal(20, 20),
+            expression=str(rng.choice(EXPRESSIONS)),
+            wear_style=int(rng.integers(1 << 30)),
+        )
+        self.scene = scenes.draw(int(rng.integers(1 << 30)), FRAME)
+        self._camera = int(rng.integers(1 << 62))
+        person = Identity(identity, seed)
+        self.head = solid or Head._from_looks(person, _on_the_day(person, albedo, rng))
+
+    def render(self, **changes: Any) -> Rendering:
+        """The day's view, with ``changes`` to its fields."""
+        return render_head(self.head, replace(self.view, **changes), FRAME)
+
+    def photograph(self, rendering: Rendering, behind: np.ndarray | None = None) -> Sample:
+        """Through the day's camera, with landmarks that err as a detector's do."""
+        rng = np.random.default_rng(self._camera)
+        pixels = _photographed(rendering.over(self.scene if behind is None else behind), rng)
+        if not len(rendering.landmarks):
+            return Sample(pixels, self.person)
+        landmarks = rendering.landmarks + rng.normal(0, 1.3, (5, 2))
+        return Sample(pixels, self.person, landmarks=landmarks)
+
+
 def sitting(identity: int, day: int, scenes: Backgrounds) -> Sample:
-    """One picture, with landmarks that err as a detector's do. It depends on its numbers alone."""
-    rng = np.random.default_rng([identity, day, scenes.seed])
-    person = Identity(identity, 0)
-    view = View(
-        yaw=rng.normal(0, 13),
-        pitch=rng.normal(0, 7),
-        roll=rng.normal(0, 5),
-        scale=_SCALE,
-        light_azimuth=rng.normal(0, 35),
-        light_elevation=rng.normal(20, 20),
-        expression=str(rng.choice(EXPRESSIONS)),
-    )
-    rendering = render_head(Head._from_looks(person, _on_the_day(person, rng)), view, _FRAME)
-    pixels = _photographed(rendering.over(scenes.draw(int(rng.integers(1 << 30)), _FRAME)), rng)
-    return Sample(pixels, str(identity), landmarks=rendering.landmarks + rng.normal(0, 1.3, (5, 2)))
+    one = Sitting(identity, day, scenes)
+    return one.photograph(one.render())
 
 
-def _on_the_day(person: Identity, rng: np.random.Generator) -> Looks:
-    looks = draw_looks(person)
+def _on_the_day(person: Identity, albedo: str, rng: np.random.Generator) -> Looks:
+    looks = looks_of(person, albedo)
     lenders = (Identity(_OTHER_DAYS + int(number), 0) for number in rng.integers(1 << 30, size=99))
     lender = next(one for one in lenders if (one.male > 0.5) == (person.male > 0.5))
     return replace(
         looks,
-        hairstyle=draw_looks(lender).hairstyle,
+        hairstyle=looks_of(lender, albedo).hairstyle,
         tone=float(np.clip(looks.tone + rng.normal(0, 0.04), 0, 1)),
         undertone=looks.undertone + rng.normal(0, 0.2),
         make_up=looks.make_up * rng.uniform(0.3, 1.2),

@@ -10,7 +10,7 @@ from steadface.samples.images import ImageLike, read_image
 from steadface.stimuli.matching import Matching
 from steadface.stimuli.renderer import Drawable, render_head
 from steadface.stimuli.rendering import Rendering
-from steadface.stimuli.view import LIMITS, SIZES, View, check_range
+from steadface.stimuli.view import CHOICES, LIMITS, SIZES, View, check_range
 
 
 class Solid(Drawable):
@@ -38,12 +38,15 @@ class Solid(Drawable):
         luminance, contrast : give the inner face this mean and this deviation of grey levels.
         **view : one value for any of ``yaw``, ``pitch``, ``roll``, ``x``, ``y``, ``scale``,
             ``light_azimuth``, ``light_elevation``, ``expression``, ``expression_strength``,
-            ``gaze_yaw``, ``gaze_pitch`` and ``rotate``, as in :func:`steadface.render`.
+            ``gaze_yaw``, ``gaze_pitch``, ``rotate``, ``lamp``, ``wear`` and ``wear_style``, as in
+            :func:`steadface.render`.
         """
         for name, value in view.items():
             check_choice("a keyword of the view", name, vars(View()))
             if name in LIMITS:
                 check_range(name, value, *LIMITS[name])
+            if name in CHOICES:
+                check_choice(name, value, CHOICES[name])
         check_range("size", size, *SIZES)
         matching, size = Matching((), luminance, contrast), int(size)
         if isinstance(background, int | np.integer):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,8 +28,22 @@ class View:
     gaze_yaw: float = 0.0  # Of the eyes in the head, with the signs of yaw and pitch.
     gaze_pitch: float = 0.0
     rotate: float = 0.0  # Of the finished picture, light and all. Positive is anticlockwise.
+    lamp: str = "soft"
+    wear: str = "nothing"
+    wear_style: int = 0  # Picks a colour and a cut.
 
 
+class Lamp(NamedTuple):
+    key: float
+    ambient: float
+    fill: float  # From the camera.
+    wrap: float  # How far light creeps round into the shade.
+
+
+# The hard lamp is a flash in a dark room.
+LAMPS = {"soft": Lamp(0.78, 0.25, 0.1, 0.24), "hard": Lamp(1.0, 0.004, 0.0, 0.03)}
+WEAR = ("nothing", "mask", "sunglasses", "glasses", "mask+sunglasses", "mask+glasses")
+CHOICES = {"lamp": tuple(LAMPS), "wear": WEAR}
 LIMITS = {
     **dict.fromkeys(("yaw", "pitch", "roll", "rotate"), (-360, 360)),
     **dict.fromkeys(("light_azimuth", "light_elevation"), (-360, 360)),
@@ -38,6 +53,7 @@ LIMITS = {
     "expression_strength": (0, 1),
     "gaze_yaw": (-40, 40),
     "gaze_pitch": (-25, 25),
+    "wear_style": (0, 2**31),
 }
 SIZES = 16, 2048
 
