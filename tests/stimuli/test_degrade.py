@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from steadface.samples.geometry import CANVAS_LANDMARKS
 from steadface.stimuli import degrade
 
 RNG = np.random.default_rng
@@ -23,6 +24,8 @@ def test_nothing_changes_at_zero(shape):
         degrade.add_noise(pixels, 0, RNG(0)),
         degrade.lower_resolution(pixels, 80),
         degrade.occlude(pixels, 0, RNG(0)),
+        degrade.darken(pixels, 0, RNG(0)),
+        degrade.motion_blur(pixels, 0, RNG(0)),
     ):
         np.testing.assert_array_equal(same, pixels, strict=True)
 
@@ -57,3 +60,39 @@ def test_jpeg_errs_more_at_lower_quality(shape):
     pixels = stripes(shape, 7)
     low, high = (np.abs(degrade.jpeg(pixels, q) - pixels.astype(int)).mean() for q in (5, 95))
     assert high < 1 < 4 < low
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_motion_spreads_a_point_evenly_along_a_line(seed):
+    point = np.zeros((41, 41), np.float32)
+    point[20, 20] = 1
+    streak = degrade.motion_blur(point, 24, RNG(seed)).ravel().clip(min=0)
+    places = np.indices(point.shape).reshape(2, -1)
+    across, along = np.linalg.eigvalsh(np.cov(places, aweights=streak, ddof=0))
+    assert (streak.sum(), along) == pytest.approx((1, 24**2 / 12), rel=0.03)
+    assert across < 0.3
+
+
+def test_each_stop_halves_the_light_and_the_noise_is_a_photon_counts(shape):
+    white = np.full(shape, 255, np.uint8)
+    four, six = ((degrade.darken(white, stops, RNG(0)) / 255) ** 2.2 for stops in (4, 6))
+    assert (four.mean(), six.mean()) == pytest.approx((1 / 16, 1 / 64), rel=0.02)
+    assert four.var() / six.var() == pytest.approx(4, rel=0.2)
+
+
+@pytest.mark.parametrize("channels", [(), (3,)])
+@pytest.mark.parametrize(
+    ("paint", "hidden"),
+    [(degrade.paint_mask, [0, 0, 1, 1, 1]), (degrade.paint_sunglasses, [1, 1, 0, 0, 0])],
+)
+def test_painted_things_follow_the_landmarks(paint, hidden, channels):
+    turned = CANVAS_LANDMARKS @ (1, 1j) * 1.5 * np.exp(0.5j) + 100 - 60j
+    landmarks = np.column_stack([turned.real, turned.imag])
+    black, white = (
+        paint(np.full((400, 360, *channels), grey, np.uint8), landmarks, RNG(0))
+        for grey in (0, 255)
+    )
+    opaque = np.atleast_3d(black == white).all(axis=2)
+    x, y = np.rint(landmarks).astype(int).T
+    assert opaque[y, x].tolist() == hidden
+    assert opaque.mean() < 0.1
