@@ -1,5 +1,7 @@
+import numpy as np
 import pytest
 import trimesh
+from sklearn.metrics import roc_auc_score
 
 import steadface
 
@@ -32,3 +34,25 @@ def test_the_axes_of_objects_need_no_face():
     assert not result.skin_tones
     with pytest.raises(steadface.InputError, match="not 'expression'"):
         steadface.audit("hog", axes="expression", **options)
+
+
+def test_a_book_of_chairs_knows_other_chairs_across_views(run, tmp_path):
+    book = tmp_path / "chairs.book"
+    learned = run("learn", "--objects", "chairs", "--features", "hog", "--out", book, "--json").json
+    assert (learned["groups"], learned["images"], learned["calibrated"]) == (100, 1900, False)
+    chairs = [steadface.Head.from_class("chairs", number) for number in range(20)]
+    views = [[chair.render(yaw=yaw) for chair in chairs] for yaw in (0, 45)]
+
+    def area(model):
+        scores = model.similarity(*map(model.transform, views))
+        return roc_auc_score(np.eye(20).ravel(), scores.ravel())
+
+    assert area(steadface.load(book)) > area(steadface.load("hog", crop="whole")) + 0.1
+
+
+def test_a_book_is_not_audited_on_the_meshes_that_it_learned_from(run, meshes, tmp_path):
+    book = tmp_path / "meshes.book"
+    assert run("learn", "--out", book).refused("or --objects")
+    assert steadface.learn([], book, objects=meshes, features="hog").groups == 3
+    audited = run("audit", book, "--objects", meshes, "--out", tmp_path / "out")
+    assert audited.refused("learned from 3 of these meshes")

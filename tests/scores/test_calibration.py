@@ -20,6 +20,14 @@ def test_thresholds_are_the_quantiles_of_normal_scores_and_stricter_beyond(rate)
     assert min(calibration.true_accepts) == 1
 
 
+def test_a_weighted_row_counts_as_that_many_pairs():
+    rng = np.random.default_rng(1)
+    score, same, weight = rng.normal(size=900), rng.random(900) < 0.1, rng.integers(1, 9, 900)
+    weighted = Scores(score, same, np.zeros((900, 2), int), weight=weight.astype(float))
+    repeated = Scores(score, same, np.zeros((900, 2), int))[np.repeat(np.arange(900), weight)]
+    assert calibrate(weighted, "noise", "none") == calibrate(repeated, "noise", "none")
+
+
 def test_too_few_pairs_give_no_calibration():
     assert calibrate(Scores.among(np.eye(4), [0, 0, 1, 1]), "noise", "detect") is None
 

@@ -3,19 +3,19 @@ from typing import Annotated
 
 import typer
 
-from steadface.cli import _learning, _options, _output, _photos
+from steadface.cli import _learning, _options, _output, _photos, _stimuli
 
 
 def command(
+    out: Annotated[Path, typer.Option(metavar="FILE.book", help="The book to write.")],
     sources: Annotated[
-        list[str],
+        list[str] | None,
         typer.Argument(
             metavar="SOURCE...",
             help="A folder with a sub-folder for each person, a video, a folder of videos, or "
             "the word heads.",
         ),
-    ],
-    out: Annotated[Path, typer.Option(metavar="FILE.book", help="The book to write.")],
+    ] = None,
     features: Annotated[
         str, typer.Option(metavar="MODEL", help=_options.MODEL_HELP)
     ] = "multiscale",
@@ -35,6 +35,7 @@ def command(
         int | None,
         typer.Option(metavar="N", help="Heads to render.  [default: as for the model signatures]"),
     ] = None,
+    objects: _stimuli.Objects = None,
     sheet: Annotated[
         Path | None, typer.Option(metavar="FILE.png", help="Write a contact sheet of the groups.")
     ] = None,
@@ -49,11 +50,11 @@ def command(
     device: _options.Device = "cpu",
     json: _options.Json = False,
 ) -> None:
-    """Learn a template book from folders of people, videos or rendered heads."""
+    """Learn a template book from folders of people, videos, or rendered heads or objects."""
     from steadface.instruments.learn import learn
 
     learned = learn(
-        sources,
+        sources or (),
         out,
         features=features,
         method=method,
@@ -63,6 +64,7 @@ def command(
         pooling=pooling,
         transform=transform or (),
         heads=heads,
+        objects=objects,
         sheet=sheet,
         align=align,
         face=face,

@@ -57,6 +57,11 @@ def open_pairs(
     raise InputError(f"{dataset}: has no protocol {asked!r}; its layout has {offered}")
 
 
+def is_plain(folder: Path) -> bool:
+    """Whether it is a folder of people with no published list of pairs."""
+    return _recognise(folder, 0).default == "drawn"
+
+
 def dataset_folder(dataset: PathLike) -> Path:
     """``lfw`` means the fetched copy, unless a folder of that name is at hand."""
     if str(dataset).lower() != "lfw" or Path(dataset).is_dir():

@@ -1,5 +1,6 @@
 """The models of a run: loading them, recording them, and refusing those that would mislead."""
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,16 +11,39 @@ from steadface.base.runtime import parallel_map
 from steadface.representations import trial, zoo
 from steadface.representations.base import Representation
 from steadface.representations.card import Card
+from steadface.representations.signatures.book import Book
 from steadface.samples.crops import CropLike
 from steadface.samples.duplicates import SKETCH_BYTES, among, sketch
 from steadface.samples.samples import Sample, Samples
 from steadface.scores.rates import roc
 from steadface.scores.separation import is_clearly_above
+from steadface.stimuli.cast import Cast
+
+Models = zoo.ModelLike | Iterable[zoo.ModelLike] | Mapping[str, zoo.ModelLike]
 
 FOREIGN = ("onnx", "hf", "python")
 
 _POOR = 0.25  # An equal error rate on rendered sittings that no face network has.
 _MUCH_BETTER = 0.8  # In separation; a neighbouring range or the other order costs less.
+
+
+def as_list(one_or_many: object) -> list:
+    many = isinstance(one_or_many, Iterable) and not isinstance(one_or_many, str)
+    return list(one_or_many) if many else [one_or_many]  # type: ignore[call-overload]
+
+
+def name_models(models: Models) -> dict[str, zoo.ModelLike]:
+    """Each model under its name as typed. A representation goes by its class."""
+    if isinstance(models, Mapping):
+        return dict(models)
+    named: dict[str, zoo.ModelLike] = {}
+    for number, model in enumerate(as_list(models), 1):
+        if isinstance(model, Representation):
+            name = type(model).__name__
+            named[f"{name} {number}" if name in named else name] = model
+        else:
+            named[os.fspath(model)] = model
+    return named
 
 
 def load_models(
@@ -73,8 +97,7 @@ def sketches_of(samples: Iterable[Sample]) -> np.ndarray:
 
 def check_unseen(model: Representation, samples: Samples) -> None:
     """Refuse a book on pictures that it learned from, which it tells apart far too well."""
-    books = (getattr(one, "book_", one) for one in model._inner())
-    if not (seen := b"".join(getattr(book, "seen", b"") for book in books)):
+    if not (seen := b"".join(book.seen for book in _books(model))):
         return
     known = np.frombuffer(seen, np.uint8).reshape(-1, SKETCH_BYTES)
     sketches = sketches_of(samples)
@@ -83,6 +106,22 @@ def check_unseen(model: Representation, samples: Samples) -> None:
             f"{model.card.model or 'this book'}: learned from {count:,} of these {len(samples):,} "
             "pictures, which would flatter it; test it on other people, or use benchmark --learn"
         )
+
+
+def check_unseen_meshes(models: Iterable[Representation], cast: Cast) -> None:
+    tested = set(cast.digests)
+    for model in models:
+        records = (book.provenance.settings for book in _books(model) if book.provenance)
+        if known := tested.intersection(one for made in records for one in made.get("meshes", ())):
+            raise InputError(
+                f"{model.card.model or 'this book'}: learned from {len(known):,} of these meshes, "
+                "which would flatter it; test it on others"
+            )
+
+
+def _books(model: Representation) -> list[Book]:
+    parts = (getattr(one, "book_", one) for one in model._inner())
+    return [part for part in parts if isinstance(part, Book)]
 
 
 def _check_feeding(network: Any, heads: trial.Trial) -> None:

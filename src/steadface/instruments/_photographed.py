@@ -35,7 +35,7 @@ def open_data_set(
     """Every pair of a plain folder of people; the pairs of a data set that has its own."""
     folder = layouts.dataset_folder(source)
     every_pair = (protocol or "").strip().lower() == ALL_PAIRS
-    if pairs is None and (every_pair or (protocol is None and _is_plain(folder))):
+    if pairs is None and (every_pair or (protocol is None and layouts.is_plain(folder))):
         tree = Tree.open(folder)
         people = tree.people()
         paths = [path for album in people.values() for path in album]
@@ -95,10 +95,6 @@ def open_table(
         skipped=samples.skipped,
     )
     return cohort, samples
-
-
-def _is_plain(folder: Path) -> bool:
-    return layouts._recognise(folder, 0).default == "drawn"
 
 
 def _usual_pick(paths: Sequence[Path]) -> str:

@@ -1,4 +1,4 @@
-"""What `learn` can learn from: folders of people, videos, transformed pictures, rendered heads."""
+"""What `learn` can learn from: folders of people, videos, transformed pictures, and renders."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,9 +21,11 @@ from steadface.datasets.video import is_video, track_faces
 from steadface.representations.base import Representation
 from steadface.representations.signatures.orbits import Orbit, orbit_vectors, transformed_orbit
 from steadface.representations.signatures.portraits import head_orbits
+from steadface.representations.signatures.turntable import object_orbits
 from steadface.samples.duplicates import copy_groups, sketch_files
 from steadface.samples.images import IMAGE_SUFFIXES
 from steadface.samples.samples import Sample, Samples, Skipped, open_samples
+from steadface.stimuli.cast import Cast
 
 Vectors = Callable[[Representation], Iterator[np.ndarray]]
 
@@ -55,6 +57,9 @@ class Material:
 
     def add_heads(self, count: int, seed: int) -> None:
         self._add(head_orbits(count, seed), digest("heads", count, seed))
+
+    def add_objects(self, cast: Cast) -> None:
+        self._add(object_orbits(cast), digest(cast.checksum, cast.seed))
 
     def add_files(self, source: PathLike, transformations: Sequence[str]) -> None:
         tree = _open_source(Path(source))

@@ -1,7 +1,7 @@
 """``audit``: where a model breaks, measured on rendered heads."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import asdict
@@ -12,7 +12,14 @@ from steadface.base.formats import write_csv, write_json
 from steadface.base.sharing import shareable
 from steadface.base.storage import PathLike
 from steadface.instruments._gate import GatedOutput, results_file
-from steadface.instruments._models import cards_of, load_models
+from steadface.instruments._models import (
+    Models,
+    as_list,
+    cards_of,
+    check_unseen_meshes,
+    load_models,
+    name_models,
+)
 from steadface.protocols.audit.baseline import Baseline
 from steadface.protocols.audit.levels import DESIGNS, Levels
 from steadface.protocols.audit.matching import Matching
@@ -21,15 +28,12 @@ from steadface.protocols.audit.studio import ALIGNMENTS
 from steadface.protocols.audit.subjects import Subject
 from steadface.protocols.audit.suite import Suite
 from steadface.protocols.audit.summary import Summary
-from steadface.representations.base import Representation
-from steadface.representations.zoo import ModelLike
 from steadface.samples.crops import CropLike
 from steadface.stimuli.cast import Cast
 from steadface.stimuli.heads import ALBEDOS
 
 DEFAULT_MODELS = ("pixels", "v1-like", "ht-l2", "ht-l3")
 _FILES = "results.json", "results.csv", "report.html"
-Models = ModelLike | Iterable[ModelLike] | Mapping[str, ModelLike]
 
 
 def audit(
@@ -91,10 +95,12 @@ def audit(
     if objects is not None and align not in (None, "none"):
         raise InputError(f"objects have no face, so align must be none, not {align}")
     checksum = None if objects is None else Cast(objects).checksum
-    picked = map(_as_list, (levels, background, axes, faces))
+    picked = map(as_list, (levels, background, axes, faces))
     with runtime.settings(jobs=jobs, device=device, progress=progress):
-        named = _named(models)
+        named = name_models(models) or name_models(DEFAULT_MODELS)
         loaded = load_models(named.values(), crop, value_range=value_range, bgr=bgr)
+        if objects is not None:
+            check_unseen_meshes(loaded, Cast(objects))
         subjects = [
             Subject(name, model, align, objects is None)
             for name, model in zip(named, loaded, strict=True)
@@ -170,25 +176,6 @@ def _plan(
     return Matching(
         axes=axes, faces=count, albedo=albedo, objects=objects, folder=folder, seed=seed
     )
-
-
-def _named(models: Models) -> dict[str, ModelLike]:
-    """Each model under its name as typed. A representation goes by its class."""
-    if isinstance(models, Mapping) and models:
-        return dict(models)
-    named: dict[str, ModelLike] = {}
-    for number, model in enumerate(_as_list(models) or DEFAULT_MODELS, 1):
-        if isinstance(model, Representation):
-            name = type(model).__name__
-            named[f"{name} {number}" if name in named else name] = model
-        else:
-            named[os.fspath(model)] = model
-    return named
-
-
-def _as_list(one_or_many: object) -> list:
-    many = isinstance(one_or_many, Iterable) and not isinstance(one_or_many, str)
-    return list(one_or_many) if many else [one_or_many]  # type: ignore[call-overload]
 
 
 def _save(folder: Path, result: AuditResult, plan: Suite) -> None:

@@ -13,9 +13,8 @@ from steadface.base.progress import note
 from steadface.base.storage import PathLike
 from steadface.instruments._field import DEFAULT_MODEL, Field, open_field
 from steadface.instruments._gate import GatedOutput, report_folder, results_file
-from steadface.instruments._models import cards_of, load_models
+from steadface.instruments._models import Models, as_list, cards_of, load_models, name_models
 from steadface.instruments._photographed import Reading
-from steadface.instruments.audit import Models, _as_list, _named
 from steadface.protocols.evaluation.assess import Assessment, assess
 from steadface.protocols.evaluation.baseline import Baseline
 from steadface.protocols.evaluation.cohort import Cohort
@@ -88,8 +87,8 @@ def evaluate(
         )
     if seed < 0:
         raise InputError(f"seed must be 0 or more, not {seed}")
-    source, wanted = os.fspath(source), _as_list(by)
-    named = _named(model) if _as_list(model) else {}
+    source, wanted = os.fspath(source), as_list(by)
+    named = name_models(model)
 
     def load(names: Mapping[str, zoo.ModelLike]) -> dict[str, Representation]:
         loaded = (

@@ -1,4 +1,4 @@
-"""Learn a template book from folders of people, videos, single pictures or rendered heads."""
+"""Learn a template book from folders of people, videos, single pictures or renders."""
 
 import os
 import re
@@ -28,6 +28,7 @@ from steadface.samples.cache import stack_rows
 from steadface.samples.crops import CropLike
 from steadface.samples.samples import Samples, Skipped
 from steadface.scores.calibration import calibrate
+from steadface.stimuli.cast import Cast
 
 
 class Learned(msgspec.Struct, frozen=True):
@@ -53,6 +54,7 @@ def learn(
     pooling: str | Sequence[str] | None = None,
     transform: str | Sequence[str] = (),
     heads: int | None = None,
+    objects: PathLike | None = None,
     sheet: PathLike | None = None,
     align: str = "detect",
     face: Pick = "largest",
@@ -78,6 +80,8 @@ def learn(
     transform : any of ``"shift"``, ``"rotation"`` and ``"scale"``. Each picture then becomes a
         group of its own transformed copies.
     heads : how many heads to render. By default, as many as for the model ``signatures``.
+    objects : ``"chairs"``, ``"paperclips"`` or a folder of meshes, each turned through a group of
+        views. ``sources`` may then be empty, and ``crop`` is ``"whole"`` by default.
     sheet : a ``.png`` or ``.jpg`` file for a contact sheet of the groups.
     align : ``"detect"``, or ``"none"`` to take pictures as they are. Videos are always aligned.
     face : ``"largest"``, ``"central"`` or a number from 1 at the left.
@@ -91,6 +95,11 @@ def learn(
     ``too_small`` to use; ``out``, ``method``, ``calibrated`` and the files ``skipped``.
     """
     listed = [sources] if isinstance(sources, str | os.PathLike) else list(dict.fromkeys(sources))
+    if not listed and objects is None:
+        raise InputError("give a source to learn from, or --objects")
+    cast = None if objects is None else Cast(objects, "own", seed)
+    if cast and crop is None:
+        crop = "whole"
     transformations = _parse_transformations(transform)
     rendered = all(map(_is_heads, listed))
     recipe = make_recipe(method, components, min_orbit, response, pooling, rendered=rendered)
@@ -109,9 +118,11 @@ def learn(
                 material.add_heads(HEADS if heads is None else heads, seed)
             else:
                 material.add_files(source, transformations)
+        if cast:
+            material.add_objects(cast)
         if not material.orbits:
             causes = "; ".join(f"{file.path}: {file.reason}" for file in material.skipped[:3])
-            raise InputError(causes or "no source was given")
+            raise InputError(causes or "the sources hold no usable picture")
         if sheet is not None:
             with sheet_output.writing() as folder:
                 write_orbit_sheet(folder / Path(sheet).name, material.orbits)
@@ -135,6 +146,8 @@ def learn(
     counts = {"groups": int(usable.sum()), "images": int(sizes[usable].sum())}
     # Only the last part of each path: a book may be shared, and its owner's folders are private.
     origin = {"sources": [Path(source).name for source in listed], "transform": transformations}
+    if cast:
+        origin |= {"objects": [cast.kind], "meshes": cast.digests}
     settings = msgspec.structs.asdict(recipe) | origin | counts | {"align": align}
     book.provenance = provenance.record(settings, seed, material.checksum)
     write_book(out, book)

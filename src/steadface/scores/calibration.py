@@ -9,7 +9,7 @@ import numpy as np
 from steadface.base.errors import InputError
 from steadface.scores.rates import lowest_rate
 from steadface.scores.table import Scores
-from steadface.scores.thresholds import set_threshold
+from steadface.scores.thresholds import set_thresholds
 
 SHIPPED = Path(__file__).with_name("calibrations.json")
 
@@ -72,13 +72,14 @@ class ShippedFile(msgspec.Struct, frozen=True):
 
 def calibrate(scores: Scores, measured_on: str, align: str) -> Calibration | None:
     """The quantiles of these scores. None if the pairs are too few."""
-    genuine, impostors = scores.genuine, len(scores.impostor)
-    rates = [rate for rate in _RATES if rate >= lowest_rate(impostors)]
-    if len(rates) < 2 or not len(genuine):
+    same, different = scores.count(True), scores.count(False)
+    rates = [rate for rate in _RATES if rate >= lowest_rate(different)]
+    if len(rates) < 2 or not same:
         return None
-    thresholds = [set_threshold(scores, rate) for rate in rates]
-    true_accepts = [round(float(np.mean(genuine >= at)), 4) for at in thresholds]
-    return Calibration(measured_on, len(genuine), impostors, rates, thresholds, true_accepts, align)
+    thresholds = set_thresholds(scores, rates).tolist()
+    genuine, weights = scores.genuine, scores.weights(True)
+    accepted = [round(float(np.average(genuine >= at, weights=weights)), 4) for at in thresholds]
+    return Calibration(measured_on, same, different, rates, thresholds, accepted, align)
 
 
 def read_shipped() -> ShippedFile:

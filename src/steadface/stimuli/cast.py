@@ -23,8 +23,12 @@ class Cast:
         self.kind = "heads" if objects is None else "meshes" if self.paths else str(objects).lower()
 
     @property
+    def digests(self) -> list[str]:
+        return [file_digest(path) for path in self.paths]
+
+    @property
     def checksum(self) -> str:
-        return digest(self.kind, [file_digest(path) for path in self.paths])
+        return digest(self.kind, self.digests)
 
     def at_most(self, count: int) -> int:
         """``count``, or the number of meshes if there are fewer."""
