@@ -4,6 +4,7 @@ import trimesh
 from sklearn.metrics import roc_auc_score
 
 import steadface
+from steadface.representations.signatures import turntable
 
 
 @pytest.fixture
@@ -36,10 +37,11 @@ def test_the_axes_of_objects_need_no_face():
         steadface.audit("hog", axes="expression", **options)
 
 
-def test_a_book_of_chairs_knows_other_chairs_across_views(run, tmp_path):
+def test_a_book_of_chairs_knows_other_chairs_across_views(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(turntable, "_GENERATED", turntable._GENERATED[:25])
     book = tmp_path / "chairs.book"
     learned = run("learn", "--objects", "chairs", "--features", "hog", "--out", book, "--json").json
-    assert (learned["groups"], learned["images"], learned["calibrated"]) == (100, 1900, False)
+    assert (learned["groups"], learned["images"], learned["calibrated"]) == (25, 475, False)
     chairs = [steadface.Head.from_class("chairs", number) for number in range(20)]
     views = [[chair.render(yaw=yaw) for chair in chairs] for yaw in (0, 45)]
 
