@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support.processes import start_python
 
 from steadface.base import devices
 from steadface.cli._main import main
@@ -100,3 +101,31 @@ def lfw_people(shared):
     rows = (line.split() for line in (shared / "data/lfw/peopleDevTrain.txt").open())
     names = [row[0] for row in rows if len(row) == 2 and int(row[1]) >= 3][:60]
     return {name: sorted((shared / "data/lfw" / name).iterdir())[:3] for name in names}
+
+
+@pytest.fixture
+def start():
+    """Starts Python processes, and kills those that a test leaves."""
+    started = []
+
+    def start_one(*arguments):
+        started.append(start_python(*arguments))
+        return started[-1]
+
+    yield start_one
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture
+def scheduler():
+    """A real scheduler with no worker yet. All that it serves is on loopback."""
+    with pytest.importorskip("distributed").LocalCluster(
+        n_workers=0,
+        host="127.0.0.1",
+        protocol="tcp",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+    ) as made:
+        yield made

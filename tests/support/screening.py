@@ -2,9 +2,6 @@
 
 import json
 import sqlite3
-import subprocess
-import sys
-import time
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -54,14 +51,3 @@ def stored_trials(folder):
         with closing(sqlite3.connect(address, uri=True)) as database:
             return database.execute("SELECT count(*) FROM trials").fetchone()[0]
     return 0
-
-
-def start_python(*arguments):
-    return subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
-
-
-def wait_until(condition, seconds=300):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)

@@ -19,6 +19,9 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and no
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="Equal seeds give equal results.")]
 Jobs = Annotated[int | None, typer.Option(metavar="N", help="Cores to use.  [default: all]")]
 Device = Annotated[str, choice("cpu|cuda", "Where models and kernels run.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Do the work on this Dask cluster.")
+]
 Model = Annotated[str, typer.Option("--model", metavar="MODEL", help=MODEL_HELP)]
 Crop = Annotated[
     str | None,

@@ -28,9 +28,7 @@ def command(
         Path | None,
         typer.Option(metavar="FILE", help="JSON that narrows or widens the paper's space."),
     ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Score on this Dask cluster.")
-    ] = None,
+    scheduler: _options.Scheduler = None,
     crop: _options.Crop = None,
     align: _options.Align = "detect",
     seed: _options.Seed = 0,

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from steadface.base import provenance, runtime, storage
+from steadface.base import cluster, provenance, runtime, storage
 from steadface.base.errors import InputError
 from steadface.base.formats import to_json
 from steadface.base.outputs import claim_archive
@@ -42,6 +42,7 @@ def embed(
     value_range: str | tuple[float, float] | None = None,
     bgr: bool | None = None,
     strict: bool = False,
+    scheduler: str | None = None,
     jobs: int | None = None,
     device: str | None = None,
     progress: bool | None = None,
@@ -59,6 +60,7 @@ def embed(
     align : ``"detect"``, or ``"none"`` to take each picture as it is.
     face : ``"largest"``, ``"central"``, or a face's number from the left, starting at 1.
     strict : raise at a file that is unreadable or shows no face, instead of skipping it.
+    scheduler : the address of a Dask scheduler, whose workers then align pictures and run models.
 
     Returns
     -------
@@ -67,7 +69,7 @@ def embed(
     target = Path(out)
     if target.suffix.lower() != ".npz" or target.is_dir():
         raise InputError(f"{target}: the output must be a file whose name ends in .npz")
-    with runtime.settings(jobs=jobs, device=device, progress=progress):
+    with runtime.settings(jobs=jobs, device=device, progress=progress), cluster.using(scheduler):
         files, pick = list_images(paths), parse_pick(face)
         claim_archive(target, "embed")
         loaded = zoo.load(model, crop, value_range=value_range, bgr=bgr, layer=layer)

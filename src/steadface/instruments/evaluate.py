@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from steadface.base import devices, provenance, runtime
+from steadface.base import cluster, devices, provenance, runtime
 from steadface.base.errors import InputError, check_choice
 from steadface.base.progress import note
 from steadface.base.storage import PathLike
@@ -49,6 +49,7 @@ def evaluate(
     value_range: str | tuple[float, float] | None = None,
     bgr: bool | None = None,
     seed: int = 0,
+    scheduler: str | None = None,
     jobs: int | None = None,
     device: str | None = None,
     progress: bool | None = None,
@@ -78,6 +79,7 @@ def evaluate(
     strict : raise at a file that is unreadable, instead of skipping it.
     crop, value_range, bgr : as in :func:`steadface.load`, for every model.
     seed : draws the sample that stands for the easy pairs, where pairs number millions.
+    scheduler : the address of a Dask scheduler, whose workers then align pictures and run models.
     jobs, device, progress : as in :func:`steadface.settings`.
     """
     check_choice("align", align, ("detect", "none"))
@@ -96,7 +98,7 @@ def evaluate(
         )
         return dict(zip(names, loaded, strict=True))
 
-    with runtime.settings(jobs=jobs, device=device, progress=progress):
+    with runtime.settings(jobs=jobs, device=device, progress=progress), cluster.using(scheduler):
         devices.torch_device()  # Refuses a missing GPU before the long work.
         earlier = None if baseline is None else Baseline(results_file(baseline), fmr)
         card_names = _card_names(named or [DEFAULT_MODEL])

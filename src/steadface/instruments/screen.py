@@ -7,9 +7,9 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from steadface.base import devices, provenance, runtime
+from steadface.base import cluster, devices, provenance, runtime
 from steadface.base import progress as shown
-from steadface.base.errors import InputError, check_choice, import_extra
+from steadface.base.errors import InputError, check_choice
 from steadface.base.formats import write_csv, write_json
 from steadface.base.outputs import Output
 from steadface.base.provenance import Provenance
@@ -83,8 +83,8 @@ def screen(
         raise InputError(f"candidates must be 1 to {MAX_CANDIDATES:,}, not {candidates}")
     if not 0 <= seed < 1 << 63:
         raise InputError(f"seed must be 0 to 2^63 - 1, not {seed}")
-    if scheduler is not None and not scheduler.strip():
-        raise InputError("scheduler: the address is empty")
+    if scheduler is not None:
+        cluster.check_scheduler(scheduler)
     searched = paper_space(layers) if space is None else read_space(space, layers)
     box = crops.parse_crop("whole" if crop is None else crop)
     settings = {
@@ -99,8 +99,6 @@ def screen(
     with runtime.settings(jobs=jobs, device=device, progress=progress), open_store(out) as store:
         if scheduler is None:
             devices.torch_device()  # Refuses a missing GPU before the pictures are read.
-        else:
-            import_extra("distributed", "cluster", "a scheduler")
         store.bind(settings | {"seed": seed})
         # A screen goes on with the canvases that it began with, and the checksum proves it.
         fill = not store.began_without("fill")

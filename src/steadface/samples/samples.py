@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
@@ -10,9 +11,9 @@ from typing import Any, Protocol
 import msgspec
 import numpy as np
 
-from steadface.base import progress
+from steadface.base import cluster, progress
 from steadface.base.digests import digest, file_digest
-from steadface.base.errors import InputError, NoFaceError, check_choice
+from steadface.base.errors import InputError, NoFaceError, SteadfaceError, check_choice
 from steadface.base.runtime import parallel_map
 from steadface.samples import align as aligning
 from steadface.samples.align import FoundFace, Pick
@@ -28,6 +29,10 @@ _BATCH_BYTES = 1 << 28
 class Model(Protocol):
     def transform(self, images: Iterable[Any]) -> np.ndarray: ...
     def _fingerprint(self) -> str | None: ...
+
+
+class _Absent(InputError):
+    """A file that is not there for whoever tried to read it."""
 
 
 class Skipped(msgspec.Struct, frozen=True):
@@ -129,7 +134,8 @@ class Samples:
         """Yield each picture's vector, in constant memory. That of a missed face is zero."""
         uses = Counter(sample.key for sample in self if not sample.missed)
         distinct = {sample.key: sample for sample in self if not sample.missed}
-        computed = chain.from_iterable(_batches(list(distinct.values()), model))
+        work = partial(_vectors, model=model, expected=model._fingerprint())
+        computed = cluster.spread(work, list(distinct.values()))
         first = next(computed, np.zeros(1, np.float32))
         computed, kept = chain([first], computed), {}
         for sample in progress.track(self.items, title) if title else self.items:
@@ -174,21 +180,29 @@ def open_samples(
         try:
             opened = _open(replace(sample, fill=fill), align, pick, method)
         except InputError as error:
+            if isinstance(sample.source, Path) and not sample.source.exists():
+                return _Absent(str(error))
             return type(error)(str(error))  # Without the traceback, which holds on to pixels.
         if opened.missed and not keep_missed:
             return NoFaceError(f"{sample.name}: no face found")
         return opened
 
+    def attempt_all(samples: Sequence[Sample]) -> Iterator[Sample | InputError]:
+        if detection and detector_digest() != detection[0]:
+            raise SteadfaceError("a worker has another face detector than this machine")
+        return parallel_map(attempt, samples)
+
     given = [one if isinstance(one, Sample) else Sample(one) for one in pictures]
     outcomes = parallel_map(attempt, given)
     if given and given[0].cache():
-        outcomes = progress.track(
-            outcomes, "Reading" if align == "none" else "Aligning", len(given)
-        )
+        title = "Reading" if align == "none" else "Aligning"
+        outcomes = progress.track(cluster.spread(attempt_all, given), title, len(given))
     items, errors = [], []
     for outcome, sample in zip(outcomes, given, strict=True):
         if isinstance(outcome, Sample):
             items.append(outcome)
+        elif isinstance(outcome, _Absent) and Path(sample.name).exists():
+            raise SteadfaceError(f"{sample.name}: every worker must see it, on a shared disk")
         elif strict:
             raise outcome
         else:
@@ -231,8 +245,9 @@ def _seen(sample: Sample, face: FoundFace | None, align: str) -> Sample:
     return replace(sample, face=face, landmarks=np.array(face.landmarks))
 
 
-def _batches(samples: list[Sample], model: Model) -> Iterator[list[np.ndarray]]:
-    fingerprint = model._fingerprint()
+def _vectors(samples: Sequence[Sample], model: Model, expected: str | None) -> Iterator[np.ndarray]:
+    if (fingerprint := model._fingerprint()) != expected:
+        raise SteadfaceError("a worker has another file for the model than this machine")
 
     def vector_or_canvas(sample: Sample) -> tuple[str | None, np.ndarray]:
         key = digest("vector", sample.key, fingerprint) if fingerprint and sample.cache() else None
@@ -255,6 +270,6 @@ def _batches(samples: list[Sample], model: Model) -> Iterator[list[np.ndarray]]:
     for entry in parallel_map(vector_or_canvas, samples):
         batch.append(entry)
         if len(batch) == _BATCH_IMAGES or sum(a.nbytes for _, a in batch) > _BATCH_BYTES:
-            yield finish(batch)
+            yield from finish(batch)
             batch = []
-    yield finish(batch)
+    yield from finish(batch)

@@ -6,9 +6,8 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support.screening import outcome, start_python, stored_trials, wait_until
-
-distributed = pytest.importorskip("distributed")
+from support.processes import WORKER, wait_until
+from support.screening import outcome, stored_trials
 
 # Runs a module as `python -m` does, but its sixth trial leaves a mark and waits to be stopped.
 STALLING = """
@@ -26,21 +25,6 @@ runpy.run_module(sys.argv.pop(1), run_name="__main__")
 """
 
 
-@pytest.fixture
-def start():
-    """Starts Python processes, and kills those that a test leaves."""
-    started = []
-
-    def start_one(*arguments):
-        started.append(start_python(*arguments))
-        return started[-1]
-
-    yield start_one
-    for process in started:
-        process.kill()
-        process.wait()
-
-
 @pytest.mark.parametrize("interrupt", [False, True], ids=["SIGKILL", "Ctrl-C"])
 def test_a_stopped_run_resumes_to_the_same_end(
     start, run, screen, arguments, undisturbed, tmp_path, interrupt
@@ -56,23 +40,6 @@ def test_a_stopped_run_resumes_to_the_same_end(
     resumed = screen(out=out, jobs=2)
     assert resumed.reused == 5
     assert outcome(resumed) == outcome(undisturbed)
-
-
-@pytest.fixture
-def scheduler():
-    """A real scheduler with no worker yet. All that it serves is on loopback."""
-    with distributed.LocalCluster(
-        n_workers=0,
-        host="127.0.0.1",
-        protocol="tcp",
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-    ) as made:
-        yield made
-
-
-WORKER = ["--nthreads", 1, "--no-nanny", "--host", "127.0.0.1", "--no-dashboard"]
-WORKER += ["--dashboard-address", "127.0.0.1:0"]
 
 
 def test_workers_may_die_and_join(start, scheduler, screen, undisturbed, tmp_path):
@@ -105,7 +72,7 @@ def test_a_lost_scheduler_is_a_clear_message(scheduler, run, arguments, tmp_path
 
 
 def test_a_scheduler_that_is_not_there(run, arguments, tmp_path, monkeypatch):
-    monkeypatch.setattr("steadface.protocols.screening.cluster._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("steadface.base.workers._CONNECT_SECONDS", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"

@@ -1,0 +1,151 @@
+"""Talking to a Dask cluster, whose workers may join or die at any time."""
+
+import os
+import threading
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+from threadpoolctl import threadpool_limits
+
+import steadface
+from steadface.base import progress, runtime
+from steadface.base.errors import InputError, SteadfaceError
+
+_CONNECT_SECONDS = 10
+_SEND_ATTEMPTS = 3
+_PART = 32  # Pictures a task: about half a second, beside Dask's millisecond.
+_RECOUNT = 16  # Parts between two counts of the workers.
+
+Work = Callable[[Sequence[Any]], Iterable[Any]]
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Client]:
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"scheduler {address}: cannot connect ({error})") from error
+    with client:
+        try:
+            if not client.nthreads():
+                progress.note(f"Waiting for a worker: dask worker {address}")
+            yield client
+        except (CancelledError, ConnectionError) as error:
+            raise SteadfaceError(
+                f"scheduler {address}: the connection is lost; the same command resumes"
+            ) from error
+
+
+class Cargo(WorkerPlugin):
+    """What all tasks of a job need. The scheduler keeps it, and hands it to each new worker."""
+
+    def __init__(self) -> None:
+        self.version = steadface.__version__
+        self.device = runtime.current().device
+
+    def setup(self, worker: Any) -> None:
+        threadpool_limits(1, user_api="blas")  # For good: other jobs may share the worker.
+
+
+@contextmanager
+def shipped(client: Client, cargo: Cargo, name: str) -> Iterator[None]:
+    """Inside the block, a task gets the cargo from :func:`received`."""
+    try:
+        _send(client, cargo, name)
+        yield
+    finally:
+        if client.status == "running":
+            with suppress(OSError, ValueError):
+                client.unregister_worker_plugin(name)
+
+
+def received(name: str) -> Any:
+    worker = get_worker()
+    cargo: Any = worker.plugins[name]
+    if cargo.version != steadface.__version__:
+        raise SteadfaceError(
+            f"worker {worker.address} has steadface {steadface.__version__}, "
+            f"and needs {cargo.version}"
+        )
+    return cargo
+
+
+def _send(client: Client, cargo: Cargo, name: str) -> None:
+    for attempt in range(1, _SEND_ATTEMPTS + 1):
+        try:
+            client.register_plugin(cargo, name)
+            return
+        except ImportError as error:
+            raise SteadfaceError(f"every worker needs steadface installed ({error})") from error
+        except OSError:  # A worker died while it was receiving.
+            if attempt == _SEND_ATTEMPTS:
+                raise
+
+
+class _Job(Cargo):
+    def __init__(self, work: Work) -> None:
+        super().__init__()
+        self.work, self.folder = work, Path.cwd()
+
+
+def map_parts(client: Client, work: Work, items: Sequence[Any]) -> Iterator[Any]:
+    """Yield from ``work`` of each part of ``items`` in order, with few parts under way."""
+    name = f"steadface-{uuid.uuid4().hex}"
+    starts, pending = deque(range(0, len(items), _PART)), deque[Any]()
+    with shipped(client, _Job(work), name):
+        for done in range(len(starts)):
+            if done % _RECOUNT == 0:
+                under_way = 2 + 3 * sum(client.nthreads().values())
+            while starts and len(pending) < under_way:
+                start = starts.popleft()
+                task = partial(_do, name, items[start : start + _PART])
+                pending.append(client.submit(task, key=f"{name}-{start}", priority=-start))
+            try:
+                yield from pending.popleft().result()
+            except KilledWorker as error:
+                raise SteadfaceError(
+                    "each worker that took one part of the pictures died; give them more memory"
+                ) from error
+
+
+def _do(name: str, part: Sequence[Any]) -> list[Any]:
+    job = received(name)
+    with _FOLDER.entered(job.folder), runtime.as_worker(), runtime.settings(device=job.device):
+        return list(job.work(part))
+
+
+class _WorkingFolder:
+    """Paths count from the command's folder. A process has one, so jobs from others take turns."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._tasks, self._now, self._before = 0, Path(), Path()
+
+    @contextmanager
+    def entered(self, folder: Path) -> Iterator[None]:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._tasks or self._now == folder)
+            if not self._tasks:
+                if not folder.is_dir():
+                    raise SteadfaceError(f"{folder}: every worker must see it, on a shared disk")
+                self._before, self._now = Path.cwd(), folder
+                os.chdir(folder)
+            self._tasks += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._tasks -= 1
+                if not self._tasks:
+                    os.chdir(self._before)
+                    self._changed.notify_all()
+
+
+_FOLDER = _WorkingFolder()
