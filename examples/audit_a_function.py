@@ -17,6 +17,8 @@ thumbnail.aligned = True
 
 if __name__ == "__main__":
     models = {"thumbnail": f"python:{__file__}:thumbnail", "hog": "hog"}
-    result = steadface.audit(models, suite="axes", axes=["yaw", "blur"], faces=10, out="report")
+    result = steadface.audit(
+        models, axes=["yaw", "blur"], same_sitting=True, faces=10, out="report"
+    )
     for found in result.tolerances:
         print(f"{found.model} bears {found.axis} up to {found.tolerance:.1f} {found.unit}")

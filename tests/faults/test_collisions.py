@@ -179,7 +179,7 @@ def test_nothing_that_is_shared_holds_an_absolute_path(run, tiny, data, tmp_path
 
 
 def test_a_failing_gate_keeps_its_baseline_however_often_it_is_tried(run, tiny, monkeypatch):
-    arguments = "--suite", "axes", "--axes", "position", "--faces", 12, "--out", "rep"
+    arguments = "--same-sitting", "--axes", "position", "--faces", 12, "--out", "rep"
     run("audit", "hog", *arguments)
     before, gate = contents("rep"), ("--baseline", "rep/results.json")
     for _ in range(2):

@@ -7,6 +7,7 @@ from PIL import Image
 from support.audits import ALIGNED, HASHED, THUMBNAIL, shrink_suites
 
 import steadface
+from steadface.protocols.audit.axes import AXES
 from steadface.protocols.audit.subjects import Subject
 
 
@@ -69,7 +70,7 @@ def test_the_paper_suite_crosses_levels_backgrounds_and_head_counts(small, run, 
     assert json.loads((tmp_path / "results.json").read_bytes()) == result
     with (tmp_path / "results.csv").open(newline="") as file:
         assert list(csv.DictReader(file)) == [
-            {key: str(value) for key, value in row.items()} for row in rows
+            {key: "" if value is None else str(value) for key, value in row.items()} for row in rows
         ]
     assert "this pool is too small" in (tmp_path / "report.html").read_text("utf-8")
 
@@ -111,7 +112,7 @@ def test_the_torch_path_gives_the_same_answers(small, use_torch):
 
 
 def test_alignment_follows_the_model_and_undoes_a_shift():
-    options = {"suite": "axes", "axes": "position", "faces": 9}
+    options = {"suite": "axes", "axes": "position", "faces": 9, "same_sitting": True}
     result = steadface.audit([THUMBNAIL, ALIGNED], **options)
     assert {row.model: row.align for row in result.rows} == {THUMBNAIL: "none", ALIGNED: "truth"}
     plain, aligned = result.tolerances
@@ -125,18 +126,80 @@ def test_alignment_follows_the_model_and_undoes_a_shift():
     assert not steadface.audit(ALIGNED, align="none", **options).tolerances[0].whole_range
 
 
+def test_matching_pixels_names_heads_within_a_sitting_and_not_across_them():
+    options = {"suite": "axes", "axes": "mask", "faces": 12}
+    same, _ = steadface.audit(ALIGNED, same_sitting=True, **options).rows
+    across, masked = steadface.audit(ALIGNED, **options).rows
+    assert (same.accuracy, same.eer, same.trials, across.trials) == (1, 0, 12, 36)
+    assert across.accuracy < 0.7
+    assert masked.eer > 0.15
+    assert masked.fnmr_low <= masked.fnmr <= masked.fnmr_high
+
+
+@pytest.fixture
+def albums(tmp_path):
+    """Twelve people, whose canvases differ above the mask's edge and nowhere else."""
+    rng = np.random.default_rng(0)
+    for person in range(12):
+        (folder := tmp_path / "people" / f"person {person}").mkdir(parents=True)
+        brow = rng.integers(256, size=(2, 8))
+        for number in range(1 if person == 11 else 2 + person % 3):
+            blocks = rng.integers(98, 158, (25, 25))
+            blocks[10:12, 9:17] = brow
+            canvas = np.kron(blocks, np.ones((10, 10))).astype(np.uint8)
+            Image.fromarray(canvas).save(folder / f"{number}.png")
+    return tmp_path / "people"
+
+
+class Eyes(steadface.Representation):
+    aligned = True
+
+    def encode(self, pixels):
+        return pixels[100:120:5, 90:170:5] - 128.0
+
+
+def test_photographs_take_the_axes_that_need_no_renderer(albums):
+    result = steadface.audit(Eyes(), photos=albums, align="none")
+    curves = {}
+    for row in result.rows:
+        curves.setdefault(row.axis, {})[row.level] = row
+    assert (
+        " ".join(curves) == "blur noise resolution occlusion mask sunglasses jpeg darkness motion"
+    )
+    assert all(tuple(curve) == AXES[axis].steps for axis, curve in curves.items())
+    assert {(row.faces, row.background) for row in result.rows} == {(11, "own")}
+    assert curves["mask"][0].eer == curves["mask"][1].eer == 0
+    assert curves["sunglasses"][1].eer_low > 0.03
+    shifted = steadface.audit(Eyes(), photos=albums, align="none", axes="position").rows
+    assert shifted[0].accuracy == 1 > 0.5 > shifted[-1].accuracy
+
+
+def test_a_baseline_of_photographs_outlives_their_names_but_not_their_loss(albums, run, tmp_path):
+    flags = "audit", THUMBNAIL, "--photos", albums, "--align", "none", "--axes", "mask"
+    assert "Equal error rate" in run(*flags, "--out", tmp_path / "old").out
+    assert "Each of 11 people" in (tmp_path / "old" / "report.html").read_text("utf-8")
+    gated = *flags, "--baseline", tmp_path / "old", "--out", tmp_path / "new"
+    (albums / "person 0").rename(albums / "somebody")
+    assert run(*gated).status == 0
+    assert run(*gated, "--faces", 12).refused("needs 12 people", "there are 11")
+    (albums / "person 2" / "0.png").unlink()
+    assert run(*gated).refused("other photographs")
+
+
 def test_axes_match_by_the_models_own_similarity():
     class Contrary(Counting):
         def similarity(self, first, second):
             return -super().similarity(first, second)
 
-    result = steadface.audit(Contrary(), suite="axes", axes="blur", faces=3, albedo="equal")
+    result = steadface.audit(
+        Contrary(), suite="axes", axes="blur", faces=3, albedo="equal", same_sitting=True
+    )
     assert result.rows[0].accuracy == 0
     assert (result.tolerances[0].tolerance, result.skin_tones) == (None, [])
 
 
 def test_missed_faces_are_wrong_and_counted_apart(detector, run, tmp_path):
-    flags = "--suite", "axes", "--axes", "noise", "--faces", 4, "--align", "detect"
+    flags = "--same-sitting", "--axes", "noise", "--faces", 4, "--align", "detect"
     assert "The detector missed" in run("audit", "hog", *flags, "--out", tmp_path).out
     clean, *_, noisiest = json.loads((tmp_path / "results.json").read_bytes())["rows"]
     assert (clean["accuracy"], clean["missed"]) == (1, 0)
@@ -177,6 +240,12 @@ def test_the_baseline_gate(small, run, tmp_path):
         (["--suite", "axes", "--axes", "tilt"], "axis must be one of"),
         (["--suite", "axes", "--levels", "2"], "no levels"),
         (["--suite", "axes", "--faces", "501"], "from 2 to 500"),
+        (["--suite", "quick", "--same-sitting"], "use the suite axes"),
+        (["--suite", "axes", "--fmr", "1"], "fmr is a fraction"),
+        (["--suite", "axes", "--faces", "2", "--fmr", "0.01"], "too few"),
+        (["--photos", "no-such-folder"], "no such folder"),
+        (["--photos", ".", "--axes", "yaw"], "yaw needs rendered heads"),
+        (["--photos", ".", "--same-sitting"], "does not apply to --photos"),
         (["--baseline", "no-such-file.json"], "no-such-file.json"),
     ],
 )

@@ -29,10 +29,11 @@ def test_an_audit_tells_as_many_meshes_apart_as_there_are(run, meshes, tmp_path)
 
 def test_the_axes_of_objects_need_no_face():
     options = {"suite": "axes", "objects": "chairs", "faces": 4}
-    result = steadface.audit("hog", axes=["yaw", "occlusion"], **options)
+    result = steadface.audit("hog", axes=["yaw", "occlusion"], same_sitting=True, **options)
     accuracy = {(row.axis, row.level): row.accuracy for row in result.rows}
     assert accuracy["yaw", 0] == accuracy["occlusion", 10] == 1 > accuracy["yaw", 90]
     assert not result.skin_tones
+    assert steadface.audit("hog", axes="occlusion", **options).rows[0].trials == 12
     with pytest.raises(steadface.InputError, match="not 'expression'"):
         steadface.audit("hog", axes="expression", **options)
 

@@ -86,6 +86,6 @@ def test_a_gap_in_skin_tone_is_stated_only_beyond_the_intervals(darker_high, dif
             SkinTone("mine", "darker", 17, 0.7, 0.6, darker_high, {}),
         ],
     )
-    assert "It falls under 90% past yaw 2°" in text
+    assert "It falls under 90% of that past yaw 2°" in text
     assert ("90% of the lighter heads and 70% of the darker" in text) == differs
     assert "no proof of fairness on people" in text

@@ -31,13 +31,14 @@ def command(
         ),
     ] = None,
     suite: Annotated[
-        str,
+        str | None,
         _options.choice(
             "quick|paper|axes",
             "quick and paper vary everything at once, as Pinto & Cox did; "
-            "axes varies one thing at a time and gives tolerances in real units.",
+            "axes varies one thing at a time and gives tolerances in real units.  "
+            "[default: quick; axes with --photos]",
         ),
-    ] = "quick",
+    ] = None,
     levels: Annotated[list[str] | None, _list("quick and paper: these levels, of 0 to 6.")] = None,
     background: Annotated[
         list[str] | None, _list("quick and paper: these of none, noise, scrambled, natural.")
@@ -46,11 +47,31 @@ def command(
         list[str] | None,
         _list(
             "axes: these of yaw, pitch, roll, position, scale, light-side, light-above, "
-            "expression, blur, noise, resolution, occlusion, background."
+            "expression, blur, noise, resolution, occlusion, background, mask, sunglasses, jpeg, "
+            "darkness, motion."
         ),
     ] = None,
     faces: Annotated[
-        list[str] | None, _list("Heads to tell apart: any of 2 to 8, or for axes one number (50).")
+        list[str] | None, _list("Heads to tell apart: any of 2 to 8, or for axes one number (100).")
+    ] = None,
+    photos: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="PEOPLE",
+            help="axes: your own photographs in place of heads, with a sub-folder for each person.",
+        ),
+    ] = None,
+    same_sitting: Annotated[
+        bool,
+        typer.Option(
+            "--same-sitting", help="axes: change a copy of the enrolled picture, not another day's."
+        ),
+    ] = False,
+    fmr: Annotated[
+        float | None,
+        typer.Option(
+            metavar="RATE", help="axes: the false-match rate of the threshold.  [default: 0.01]"
+        ),
     ] = None,
     objects: Objects = None,
     albedo: Annotated[
@@ -83,7 +104,7 @@ def command(
     device: _options.Device = "cpu",
     json: _options.Json = False,
 ) -> None:
-    """Find where models break, on rendered heads or other objects, and write a report.
+    """Find where models break, on rendered heads, objects or your photographs, and write a report.
 
     It needs no data and no download. A run that was stopped resumes.
     """
@@ -98,6 +119,9 @@ def command(
         background=_words(background),
         axes=_words(axes),
         faces=_numbers("--faces", faces),
+        photos=photos,
+        same_sitting=same_sitting,
+        fmr=fmr,
         objects=objects,
         albedo=albedo,
         align=align,

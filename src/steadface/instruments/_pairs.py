@@ -30,7 +30,7 @@ def open_paired(
     clips = [pair_set.frames.get(path, [path]) for path in paths or pair_set.paths]
     pictures = [Sample(frame) for clip in clips for frame in clip]
     if pair_set.crops and align == "detect":
-        landmarks = _arcface_landmarks(read_image(clips[0][0]))
+        landmarks = arcface_landmarks(read_image(clips[0][0]))
         align, pictures = "truth", [replace(one, landmarks=landmarks) for one in pictures]
     samples = open_samples(pictures, align, pick, fill=fill, keep_missed=True)
     refuse_if_most_missed(pair_set.name, samples)
@@ -48,7 +48,7 @@ def refuse_if_most_missed(name: object, samples: Samples) -> None:
         )
 
 
-def _arcface_landmarks(crop: np.ndarray) -> np.ndarray:
+def arcface_landmarks(crop: np.ndarray) -> np.ndarray:
     """Where they lie in a ready-made crop, which may lack a strip at each side."""
     left, top, right, bottom = NAMED_CROPS["arcface"]
     height, width = crop.shape[:2]

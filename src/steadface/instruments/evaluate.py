@@ -25,7 +25,7 @@ from steadface.representations import zoo
 from steadface.representations.base import Representation
 from steadface.representations.card import Card, write_card
 from steadface.samples.crops import CropLike
-from steadface.scores.operating import HIGHEST_RATE, choose_rate
+from steadface.scores.operating import check_rate, choose_rate
 
 USUAL_FMR = 0.001
 _FILES = "results.json", "report.html", "groups.csv", "suspects.csv"
@@ -83,10 +83,7 @@ def evaluate(
     jobs, device, progress : as in :func:`steadface.settings`.
     """
     check_choice("align", align, ("detect", "none"))
-    if fmr is not None and not 0 < fmr <= HIGHEST_RATE:
-        raise InputError(
-            f"fmr is a fraction up to {HIGHEST_RATE}, such as 0.001 for 0.1%, not {fmr:g}"
-        )
+    check_rate(fmr)
     if seed < 0:
         raise InputError(f"seed must be 0 or more, not {seed}")
     source, wanted = os.fspath(source), as_list(by)

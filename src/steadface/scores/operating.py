@@ -15,6 +15,13 @@ from steadface.scores.thresholds import set_threshold, set_thresholds
 HIGHEST_RATE = 0.5
 
 
+def check_rate(fmr: float | None) -> None:
+    if fmr is not None and not 0 < fmr <= HIGHEST_RATE:
+        raise InputError(
+            f"fmr is a fraction up to {HIGHEST_RATE}, such as 0.001 for 0.1%, not {fmr:g}"
+        )
+
+
 def supported_rate(impostor_pairs: int) -> float:
     """:func:`lowest_rate`, rounded up to two digits so that it can be typed."""
     lowest = lowest_rate(impostor_pairs)

@@ -1,67 +1,110 @@
 import json
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from msgspec.structs import replace
-from support.audits import row
+from scipy.stats import norm
 from support.stored import SAMPLES
 
 from steadface import InputError
 from steadface.base.formats import write_json
+from steadface.protocols.audit.axes import AXES
 from steadface.protocols.audit.baseline import Baseline, read_results
+from steadface.protocols.audit.matching import trials
+from steadface.protocols.audit.results import Condition
+from steadface.protocols.audit.summary import Summary
 from steadface.protocols.counterparts import counterparts
 
-SAMPLE = SAMPLES / "audit-results-1.json"
+SAMPLE, NEWEST = (SAMPLES / f"audit-results-{version}.json" for version in (1, 2))
+HEADS = np.arange(100)
+ENROLLED = HEADS.repeat(3)
+OWN = HEADS[:, None] == ENROLLED
+BLUR = [Condition("blur", step, "pixels", "natural", 100) for step in AXES["blur"].steps]
+
+
+def measured(leads, seed=0, model="mine"):
+    """The rows and pairing of a model whose genuine scores lead by ``leads`` (step, head)."""
+    rng = np.random.default_rng(seed)
+    noise = rng.normal(size=OWN.shape)
+    leads = np.broadcast_to(leads, (len(BLUR), len(HEADS)))
+    tables = {
+        condition: trials(noise + OWN * lead[:, None], HEADS, ENROLLED)
+        for condition, lead in zip(BLUR, leads, strict=True)
+    }
+    summary = Summary(lambda _, condition: tables[condition], BLUR, 0)
+    return tuple(map(list, zip(*summary.rows(Named(model), "own"), strict=True)))
+
+
+class Named:
+    fingerprint, align = None, "none"
+
+    def __init__(self, name):
+        self.name = name
+
+
+def among_all_axes(rows, pairing, others):
+    """With 17 more curves that never change, which take their share of the risk."""
+    for number in range(17):
+        for row, stored in zip(*others, strict=True):
+            rows = [*rows, moved := replace(row, background=str(number))]
+            pairing = [*pairing, replace(stored, condition=moved.condition)]
+    return rows, pairing
 
 
 @pytest.fixture
-def baseline(tmp_path):
-    def of(*rows):
-        write_json(tmp_path / "results.json", replace(read_results(SAMPLE), rows=list(rows)))
-        return Baseline(tmp_path / "results.json")
+def gate(tmp_path):
+    def compare(old, new):
+        earlier = replace(read_results(NEWEST), rows=old[0], pairing=old[1])
+        write_json(tmp_path / "results.json", earlier)
+        baseline = Baseline(tmp_path / "results.json")
+        models = list(map(Named, dict.fromkeys(row.model for row in new[0])))
+        baseline.check_comparable("axes", {}, 0, earlier.fmr, models, BLUR)
+        return [(fall.model, fall.level) for fall in baseline.compare(*new).regressions]
 
-    return of
-
-
-def subjects(*names):
-    return [SimpleNamespace(name=name, fingerprint=None) for name in names]
-
-
-def compare(old, rows):
-    models = subjects(*dict.fromkeys(one.model for one in rows))
-    old.check_comparable("quick", "equal", 8, models, [one.condition for one in rows])
-    return old.compare(rows)
+    return compare
 
 
-def falls(comparison):
-    return [(fall.model, fall.level) for fall in comparison.regressions]
+def test_a_fall_from_100_to_82_percent_in_one_condition_fails_and_a_rise_does_not(gate):
+    leads = np.full((6, 100), 9.0)
+    old = measured(leads)
+    leads[3, :18] = -9
+    new = measured(leads)
+    assert (old[0][3].accuracy, new[0][3].accuracy) == (1, 0.82)
+    old, new = among_all_axes(*old, old), among_all_axes(*new, old)
+    assert ("mine", 4) in gate(old, new)
+    assert gate(new, old) == gate(old, old) == []
 
 
-def test_a_fall_beyond_the_noise_is_named_and_a_rise_is_not(baseline):
-    old = baseline(row(0.9, 2), row(0.5, 4), row(0.3, 6))
-    assert falls(compare(old, [row(0.7, 2), row(0.47, 4), row(0.6, 6)])) == [("mine", 2)]
+def test_a_fall_from_72_to_60_percent_along_a_curve_fails(gate):
+    # At worst the same heads fail at every step, so five steps tell no more than one.
+    old, new = (
+        measured(np.where(named > HEADS, 9.0, -9.0) + 18 * np.eye(6, 1)) for named in (72, 60)
+    )
+    assert (old[0][1].accuracy, new[0][1].accuracy) == (0.72, 0.6)
+    assert ("mine", None) in gate(among_all_axes(*old, old), among_all_axes(*new, old))
 
 
-def test_small_falls_add_up_along_a_curve(baseline):
-    old = baseline(*(row(0.55, level) for level in range(7)))
-    assert falls(compare(old, [row(0.49, level) for level in range(7)])) == [("mine", None)]
+def test_an_equally_good_model_seldom_fails(gate):
+    rng = np.random.default_rng(0)
+    leads = np.linspace(5, 1, 6)[:, None] + norm.ppf((HEADS + 0.5) / 100)
+    models = [measured(leads + rng.normal(0, 0.5, 100), seed) for seed in range(8)]
+    assert sum(bool(gate(old, new)) for old in models for new in models) <= 4  # Of 56.
 
 
-def test_an_equally_good_model_seldom_fails(baseline):
-    rng, truth = np.random.default_rng(0), np.linspace(0.99, 0.2, 7)
+def test_models_match_by_name_however_typed_unless_each_side_has_one(gate):
+    good, poor = measured(9), measured(0)
 
-    def measured():
-        return [row(rng.binomial(400, rate) / 400, level) for level, rate in enumerate(truth)]
+    def named(*models):
+        parts = (
+            [replace(one, model=name) for name, both in models for one in both[part]]
+            for part in (0, 1)
+        )
+        return tuple(parts)
 
-    assert sum(bool(falls(compare(baseline(*measured()), measured()))) for _ in range(200)) <= 14
-
-
-def test_models_match_by_name_however_typed_unless_each_side_has_one(baseline):
-    assert falls(compare(baseline(row(0.9, model="v1")), [row(0.5, model="v2")])) == [("v2", 2)]
-    old = baseline(row(0.9, model="net.onnx"), row(0.5, model="lbp"))
+    assert ("v2", None) in gate(named(("v1", good)), named(("v2", poor)))
+    old = named(("net.onnx", good), ("lbp", poor))
     for typed in "./net.onnx", "/models/net.onnx", "models\\NET.onnx":
-        assert falls(compare(old, [row(0.5, model="LBP"), row(0.5, model=typed)])) == [(typed, 2)]
+        assert {model for model, _ in gate(old, named(("LBP", poor), (typed, poor)))} == {typed}
 
 
 def test_renamed_weights_and_namesakes_find_their_own_counterparts():
@@ -73,19 +116,31 @@ def test_renamed_weights_and_namesakes_find_their_own_counterparts():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"suite": "paper"}, "suite quick, not paper"),
-        ({"albedo": "own"}, "albedo equal, not own"),
+        ({"suite": "paper"}, "suite axes, not paper"),
+        ({"settings": {"albedo": "equal"}}, "albedo own, not equal"),
+        ({"settings": {"design": "photos"}}, "design sittings, not photos"),
+        ({"settings": {"stimuli": {"heads": 0}}}, "other stimuli; audit the earlier model again"),
         ({"photographs": 1888}, "pool of 8 backgrounds"),
-        ({"subjects": subjects("mine", "other")}, "holds mine, but not other"),
-        ({"conditions": [row(1, level=3).condition]}, "shares no condition"),
+        ({"fmr": 0.001}, "--fmr"),
+        ({"subjects": [Named("hog"), Named("other")]}, "holds hog, but not other"),
+        ({"conditions": BLUR}, "shares no condition"),
     ],
 )
-def test_a_gate_that_could_not_compare_is_refused(baseline, change, cause):
-    planned = {"suite": "quick", "albedo": "equal", "photographs": 8, "subjects": subjects("mine")}
-    planned["conditions"] = [row(1).condition]
-    baseline(row(1)).check_comparable(**planned)
+def test_a_gate_that_could_not_compare_is_refused(change, cause):
+    old = read_results(NEWEST)
+    planned = {"suite": "axes", "settings": {"albedo": "own"}, "photographs": 8, "fmr": old.fmr}
+    planned |= {"subjects": [Named("hog")], "conditions": [old.rows[0].condition]}
+    Baseline(NEWEST).check_comparable(**planned)
     with pytest.raises(InputError, match=cause):
-        baseline(row(1)).check_comparable(**planned | change)
+        Baseline(NEWEST).check_comparable(**planned | change)
+
+
+def test_a_baseline_of_the_first_version_or_without_its_scores_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"not comparable.*audit the earlier model again"):
+        Baseline(SAMPLE)
+    write_json(tmp_path / "old.json", replace(read_results(NEWEST), pairing=[]))
+    with pytest.raises(InputError, match="damaged"):
+        Baseline(tmp_path / "old.json")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -102,7 +157,7 @@ def test_the_stored_sample_opens_as_any_shell_saves_it(tmp_path, encoding):
         ("model,axis\npixels,yaw", "not the results.json of an audit"),
         ("[" * 100_000, "not the results.json of an audit"),
         ('{"version": 1, "accuracy": 0.8}', "missing required field `suite`"),
-        (json.dumps(json.loads(SAMPLE.read_text()) | {"version": 2}), "version 2.*upgrade"),
+        (json.dumps(json.loads(SAMPLE.read_text()) | {"version": 3}), "version 3.*upgrade"),
         (SAMPLE.read_text().replace('"accuracy": 1.0', '"accuracy": 100'), r"rows\[0\].accuracy"),
     ],
     ids=["empty", "csv", "deep", "benchmark", "newer", "percent"],

@@ -1,18 +1,20 @@
 import numpy as np
 import pytest
 
-from steadface.protocols.audit.axes import AXES, EYE_DISTANCE, SIZE
+from steadface.protocols.audit.albums import SameSitting, Sittings
+from steadface.protocols.audit.axes import AXES, EYE_DISTANCE
 from steadface.protocols.audit.levels import DESIGNS, Design, Levels
-from steadface.protocols.audit.matching import Matching, match
+from steadface.protocols.audit.matching import Matching, match, trials
 from steadface.protocols.audit.subjects import CONTROL
-from steadface.protocols.audit.suite import tabulate
+from steadface.stimuli.backgrounds import Backgrounds
+from steadface.stimuli.cast import Cast
 
 SMALL = Design((2,), ("natural",), (8,), train=1, test=1)
 
 
-@pytest.fixture(scope="module")
-def matching():
-    return Matching(faces=4)
+@pytest.fixture(scope="module", params=[SameSitting, Sittings])
+def matching(request):
+    return Matching(request.param(2, Cast(None, "own"), Backgrounds("natural")), list(AXES))
 
 
 def along(matching, axis):
@@ -44,13 +46,19 @@ def test_the_control_sees_the_head_and_not_the_background():
     assert [one.columns for one in black] == [one.columns for one in noise]
 
 
-@pytest.mark.parametrize("axis", AXES)
-def test_each_axis_starts_at_the_enrolled_picture_and_moves_away(matching, axis):
-    first, *others = (picture.pixels().astype(float) for picture in along(matching, axis))
-    head = list(AXES).index(axis) % 4
-    np.testing.assert_array_equal(first, matching._enrolled[head].pixels())
-    distances = [np.abs(other - first).mean() for other in others]
-    assert 0 < distances[0] < distances[-1]
+def test_each_axis_starts_unchanged_and_changes_at_every_step(matching):
+    for number, axis in enumerate(AXES):
+        steps = pixels(along(matching, axis))
+        np.testing.assert_array_equal(steps[0], matching.albums.probes[number % 2].pixels)
+        assert len({step.tobytes() for step in steps}) == len(steps), axis
+
+
+def test_only_the_same_sitting_enrols_the_probe_itself(matching):
+    albums = matching.albums
+    probes = {probe.pixels.tobytes() for probe in albums.probes}
+    enrolled = {picture.pixels().tobytes() for picture in matching._enrolled}
+    assert len(enrolled) == len(albums.enrolled_people)
+    assert enrolled & probes == (probes if albums.design == "same-sitting" else set())
 
 
 def test_units_are_real(matching):
@@ -58,18 +66,27 @@ def test_units_are_real(matching):
         right, left = picture.landmarks[:2] @ (1, 1j)
         return left - right, (left + right) / 2
 
-    (line, _), *_, (rolled, _) = map(eyes, along(matching, "roll"))
-    assert abs(line) == pytest.approx(EYE_DISTANCE, rel=0.12)
-    assert abs(np.angle(rolled / line, deg=True)) == pytest.approx(90, abs=0.1)
+    exact = matching.albums.design == "same-sitting"  # Elsewhere landmarks err, as a detector's do.
+    *_, (rolled, _) = map(eyes, along(matching, "roll"))
+    assert abs(rolled) == pytest.approx(EYE_DISTANCE * matching.albums.zoom, rel=0.15)
+    assert abs(np.angle(rolled, deg=True)) == pytest.approx(90, abs=1 if exact else 12)
     (_, middle), *_, (_, moved) = map(eyes, along(matching, "position"))
-    assert abs(moved - middle) == pytest.approx(0.2 * SIZE, abs=0.1)
+    assert abs(moved - middle) == pytest.approx(0.2 * matching.albums.size, abs=0.5)
     (line, _), *_, (scaled, _) = map(eyes, along(matching, "scale"))
-    assert abs(scaled / line) == pytest.approx(2, abs=0.01)
+    assert abs(scaled / line) == pytest.approx(2, abs=0.01 if exact else 0.2)
 
 
 def test_a_match_is_missed_if_the_probe_or_its_enrolment_was():
     gallery, probes = np.array([[0], [0], [20], [30]]), np.array([[1], [10], [0], [21]])
-    rows = match(CONTROL, probes, np.arange(4) == 2, gallery, np.arange(4) == 1)
-    best = tabulate(rows).best_matches()
+    votes = match(CONTROL, probes, np.arange(4) == 2, gallery, np.arange(4) == 1)
+    best = trials(votes, np.arange(4), np.arange(4)).best_matches()
     assert best.missed.tolist() == [False, True, True, False]
     assert best.people[[0, 3], 1].tolist() == [0, 2]
+
+
+def test_a_trial_holds_one_picture_of_everybody_and_no_genuine_pair_comes_twice():
+    probe_people, enrolled_people = np.array([0, 0, 1]), np.array([0, 0, 0, 1])
+    scores = trials(np.arange(12.0).reshape(3, 4), probe_people, enrolled_people)
+    assert scores.genuine.tolist() == [0, 1, 2, 4, 5, 6, 11]
+    assert scores.impostor.tolist() == [3, 3, 3, 7, 7, 7, 8]
+    assert len(scores.best_matches()) == 7

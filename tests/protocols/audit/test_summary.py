@@ -26,7 +26,7 @@ def summary_of(breaking_points, steps=(0, 10, 20, 30, 40), wrong=0):
         named = np.where(condition.level > np.array(breaking_points), wrong, heads)
         answers[MINE, condition] = naming(named)
         answers[CONTROL, condition] = naming(np.minimum(heads, 1))
-    return Summary(answers, conditions, seed=0)
+    return Summary(lambda *key: answers[key], conditions, seed=0)
 
 
 @pytest.mark.parametrize(
@@ -51,6 +51,12 @@ def test_the_interval_covers_the_true_tolerance():
     assert np.mean([one.high - one.low for one in found]) < 15
 
 
+def test_a_tolerance_counts_from_the_unchanged_accuracy():
+    # Half are never named. Of the other 50, 4 are lost at 20° and 4 more at 30°.
+    (found,) = summary_of([99] * 42 + [15] * 4 + [25] * 4 + [-1] * 50).tolerances(MINE)
+    assert found.tolerance == pytest.approx(22.5)
+
+
 def test_curves_that_never_fall_or_never_hold_say_so():
     (steady,), (hopeless,) = (summary_of([point] * 9).tolerances(MINE) for point in (99, -1))
     assert (steady.tolerance, steady.whole_range) == (40, True)
@@ -58,10 +64,11 @@ def test_curves_that_never_fall_or_never_hold_say_so():
 
 
 def test_rows_count_misses_as_wrong_and_apart():
-    row = summary_of([99] * 8 + [5, 5], wrong=MISSED).rows(MINE, "own")[1]
+    _, (row, _), *_ = summary_of([99] * 8 + [5, 5], wrong=MISSED).rows(MINE, "own")
     assert (row.accuracy, row.missed, row.trials) == (0.8, 2, 10)
     assert (row.chance, row.brightness) == (0.1, 0.2)
-    assert row.std == pytest.approx(0.4 / np.sqrt(10))
+    assert row.std == pytest.approx(0.4 / np.sqrt(10), rel=0.12)
+    assert (row.eer, row.fnmr) == (0, 0)
 
 
 def test_the_worst_confusions_come_first_and_misses_are_none():

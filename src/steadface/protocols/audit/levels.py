@@ -16,11 +16,12 @@ from steadface.protocols.audit.classify import (
     svms,
 )
 from steadface.protocols.audit.results import COMPOSITE, SPLITS, Condition
-from steadface.protocols.audit.studio import Studio, sample_of
+from steadface.protocols.audit.studio import Studio, picture_of, sample_of
 from steadface.protocols.audit.subjects import CONTROL, Advance, Tested, show
-from steadface.protocols.audit.suite import Suite
+from steadface.protocols.audit.suite import Suite, tabulate
 from steadface.samples.samples import Sample
-from steadface.stimuli.backgrounds import KINDS
+from steadface.scores.table import Scores
+from steadface.stimuli.backgrounds import KINDS, Backgrounds
 from steadface.stimuli.cast import Cast
 from steadface.stimuli.variation import LEVELS, draw_view
 
@@ -65,7 +66,7 @@ class Levels(Suite):
         kinds = _in_order("background", kinds or design.backgrounds, KINDS)
         cast = Cast(objects, albedo)
         self._heads = cast.at_most(HEADS)
-        studio = Studio(self._heads, cast, SIZE)
+        self.studio = Studio(self._heads, cast, SIZE)
         usual = [min(count, self._heads) for count in design.faces]
         faces = _in_order("faces", faces or usual, range(2, self._heads + 1))
         conditions = [
@@ -75,7 +76,8 @@ class Levels(Suite):
             for level in levels
         ]
         settings = {"train": design.train, "test": design.test, "splits": SPLITS}
-        super().__init__(conditions, studio, settings, folder, seed)
+        backgrounds = {kind: Backgrounds(kind, folder, seed) for kind in kinds}
+        super().__init__(conditions, self.studio, settings, backgrounds, seed)
         self._pictures_a_head = design.train + design.test
         self.pictures_a_condition = self._heads * self._pictures_a_head
         # Vectors cost more than SVMs, so the cache gets the design's other head counts too.
@@ -84,6 +86,9 @@ class Levels(Suite):
     def example(self, condition: Condition) -> Sample:
         level = int(condition.level)
         return self._draw(level, level * self._pictures_a_head, [condition.background])[0]
+
+    def scores(self, tested: Tested, condition: Condition) -> Scores:
+        return tabulate(self._answers[tested, condition])
 
     def pictures(self, level: int, kinds: Sequence[str]) -> dict[str, Sequence[Sample]]:
         """A level's pictures, head by head. Each view is rendered once for all the backgrounds."""
@@ -100,7 +105,9 @@ class Levels(Suite):
         rendering = self.studio.render(number // self._pictures_a_head, view)
         index = level * self.pictures_a_condition + number
         scenes = (self.backgrounds[kind].draw(index, SIZE) for kind in kinds)
-        return [sample_of(rendering, rendering.over(scene, grey=True)) for scene in scenes]
+        return [
+            sample_of(picture_of(rendering, rendering.over(scene, grey=True))) for scene in scenes
+        ]
 
     def _stages(self) -> Iterable[list[Condition]]:
         for level in dict.fromkeys(condition.level for condition in self.conditions):

@@ -1,4 +1,4 @@
-"""The ``axes`` suite: enrol one frontal picture of each head, then match changed pictures."""
+"""The ``axes`` suite: enrol unchanged pictures, then match changed ones against them."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property, partial
@@ -7,99 +7,127 @@ import numpy as np
 
 from steadface.base.errors import InputError, check_choice
 from steadface.base.runtime import parallel_map
-from steadface.base.storage import PathLike
-from steadface.protocols.audit.axes import AXES, BACKDROP, SIZE, Probe
+from steadface.protocols.audit.albums import Albums
+from steadface.protocols.audit.axes import AXES, Probe, is_unchanged
 from steadface.protocols.audit.results import Condition
-from steadface.protocols.audit.studio import Studio, sample_of
+from steadface.protocols.audit.studio import sample_of
 from steadface.protocols.audit.subjects import Advance, Tested, show
-from steadface.protocols.audit.suite import Suite, trial_rows
+from steadface.protocols.audit.suite import Suite
 from steadface.samples.samples import Sample, Samples
-from steadface.stimuli.cast import Cast
+from steadface.scores.table import Scores
 
-USUAL_HEADS = 50
-MOST_HEADS = 500
+USUAL_FACES = 100
+MOST_FACES = 500
+
+
+def pick_axes(asked: Sequence[str], *, objects: bool, photos: bool) -> list[str]:
+    """Those ``asked`` for, or all that apply. Photographs are aligned, so they are seldom moved."""
+    offered = [
+        name
+        for name, axis in AXES.items()
+        if not (objects and axis.needs_face) and not (photos and axis.needs_renderer)
+    ]
+    for name in asked:
+        if photos and name in AXES and name not in offered:
+            raise InputError(f"{name} needs rendered heads; photos take {', '.join(offered)}")
+        check_choice("axis", name, offered)
+    usual = [name for name in offered if not (photos and AXES[name].undone)]
+    return [name for name in offered if name in (asked or usual)]
 
 
 class Matching(Suite):
-    """Every axis, or those in ``axes``, with one probe of each head at each step."""
+    """Every probe of ``albums``, at each step of ``axes``."""
 
-    def __init__(
-        self,
-        *,
-        axes: Sequence[str] = (),
-        faces: int | None = None,
-        albedo: str = "own",
-        objects: PathLike | None = None,
-        folder: PathLike | None = None,
-        seed: int = 0,
-    ) -> None:
-        offered = [name for name, axis in AXES.items() if objects is None or not axis.needs_face]
-        for name in axes:
-            check_choice("axis", name, offered)
-        cast = Cast(objects, albedo)
-        if faces is None:
-            faces = cast.at_most(USUAL_HEADS)
-        elif not 2 <= faces <= MOST_HEADS:
-            raise InputError(f"faces must be from 2 to {MOST_HEADS}, not {faces}")
+    def __init__(self, albums: Albums, axes: Sequence[str], seed: int = 0) -> None:
+        def background(axis: str) -> str:
+            if albums.design == "same-sitting":
+                return "natural" if axis == "background" else "none"
+            return "natural" if albums.scenes else "own"
+
         conditions = [
-            Condition(name, step, axis.unit, "natural" if name == "background" else "none", faces)
-            for name, axis in AXES.items()
-            if name in (axes or offered)
-            for step in axis.steps
+            Condition(name, step, AXES[name].unit, background(name), albums.persons)
+            for name in axes
+            for step in AXES[name].steps
         ]
-        super().__init__(conditions, Studio(faces, cast, SIZE), {}, folder, seed)
-        self.pictures_a_condition = faces
+        natural = any(condition.background == "natural" for condition in conditions)
+        backgrounds = {"natural": albums.scenes} if albums.scenes and natural else {}
+        super().__init__(conditions, albums, {"design": albums.design}, backgrounds, seed)
+        self.albums, self.pictures_a_condition = albums, len(albums.probe_people)
         self._galleries: dict[Tested, tuple[np.ndarray, np.ndarray]] = {}
+        self._unchanged: dict[Tested, np.ndarray] = {}  # Every axis starts from the same probes.
+
+    @property
+    def impostor_pairs(self) -> int:
+        enrolled = self.albums.enrolled_people
+        return int((len(enrolled) - np.bincount(enrolled)[self.albums.probe_people]).sum())
 
     def example(self, condition: Condition) -> Sample:
-        return self._draw(condition, list(AXES).index(condition.axis) % condition.faces)
+        return self._draw(condition, list(AXES).index(condition.axis) % self.pictures_a_condition)
+
+    def scores(self, tested: Tested, condition: Condition) -> Scores:
+        albums = self.albums
+        return trials(self._answers[tested, condition], albums.probe_people, albums.enrolled_people)
 
     def pictures(self, condition: Condition) -> list[Sample]:
-        """One picture of each head."""
-        return list(parallel_map(partial(self._draw, condition), range(condition.faces)))
+        return list(parallel_map(partial(self._draw, condition), range(self.pictures_a_condition)))
 
-    def _draw(self, condition: Condition, head: int) -> Sample:
-        axis = AXES[condition.axis]
-        rng = np.random.default_rng([*condition.axis.encode(), head, self.seed])
-        probe = Probe(head, condition.level, rng)
-        rendering = self.studio.render(head, axis.view_of(probe))
-        scene = np.full((SIZE, SIZE, 3), BACKDROP, np.uint8)
-        if condition.background == "natural":
-            index = axis.steps.index(condition.level) * condition.faces + head
-            photograph = self.backgrounds["natural"].draw(index, SIZE).astype(np.float32)
-            scene = np.rint(scene + (photograph - scene) * condition.level / 100).astype(np.uint8)
-        return sample_of(rendering, axis.spoil(rendering.over(scene), rendering, probe))
+    def _draw(self, condition: Condition, number: int) -> Sample:
+        if is_unchanged(condition.axis, condition.level):
+            return sample_of(self.albums.probes[number])
+        rng = np.random.default_rng([*condition.axis.encode(), number, self.seed])
+        probe = Probe(number, condition.level, rng, self.albums.zoom)
+        return sample_of(self.albums.changed(AXES[condition.axis], probe))
 
     @cached_property
     def _enrolled(self) -> list[Sample]:
-        return self.pictures(self.conditions[0])  # Every axis starts from the same pictures.
+        numbers = range(len(self.albums.enrolled_people))
+        return list(parallel_map(lambda number: sample_of(self.albums.enrolled(number)), numbers))
 
     def _stages(self) -> Iterable[list[Condition]]:
         return ([condition] for condition in self.conditions)
 
     def _run_stage(self, missing: list[tuple[Tested, Condition]], advance: Advance) -> None:
         condition = missing[0][1]
-        unchanged = condition.level == AXES[condition.axis].steps[0]
-        pictures = self._enrolled if unchanged else self.pictures(condition)
-        aligned = cache(partial(show, pictures))
+        known = self._unchanged if is_unchanged(condition.axis, condition.level) else {}
+        pictures = self.pictures(condition)
+        probes, enrolled = cache(partial(show, pictures)), cache(lambda a: show(self._enrolled, a))
         for tested, _ in missing:
             if tested not in self._galleries:
-                self._galleries[tested] = _encode(tested, show(self._enrolled, tested.align))
-            gallery = self._galleries[tested]
-            probes = gallery if unchanged else _encode(tested, aligned(tested.align))
-            self._keep(tested, condition, match(tested, *probes, *gallery))
-            advance(condition.faces)
+                self._galleries[tested] = _encode(tested, enrolled(tested.align))
+            if tested not in known:
+                shown = _encode(tested, probes(tested.align))
+                known[tested] = match(tested, *shown, *self._galleries[tested])
+            self._keep(tested, condition, known[tested])
+            advance(len(pictures))
 
 
 def match(
     tested: Tested, probes: np.ndarray, missed: np.ndarray, gallery: np.ndarray, absent: np.ndarray
 ) -> np.ndarray:
-    """Each probe against each enrolled head. It is missed if its face or its enrolment was."""
-    heads = np.arange(len(probes))
-    votes = np.full((len(heads), len(heads)), np.nan)
-    if (asked := ~(missed | absent)).any():
-        votes[np.ix_(asked, ~absent)] = tested.similarity(probes[asked], gallery[~absent])
-    return trial_rows(0, heads, heads, heads, votes)
+    """Each probe against each enrolled picture, with NaN where either face was missed."""
+    votes = np.full((len(probes), len(gallery)), np.nan, np.float32)
+    if not missed.all() and not absent.all():
+        votes[np.ix_(~missed, ~absent)] = tested.similarity(probes[~missed], gallery[~absent])
+    return votes
+
+
+def trials(votes: np.ndarray, probe_people: np.ndarray, enrolled_people: np.ndarray) -> Scores:
+    """A trial sets a probe against one enrolled picture of everybody.
+
+    A probe has a trial for each enrolled picture of its own person, and it is missed if that was.
+    """
+    counts = np.bincount(enrolled_people)
+    probe, turn = np.nonzero(np.arange(counts.max()) < counts[probe_people, None])
+    picture = np.cumsum(counts) - counts + turn[:, None] % counts
+    trial, shown = np.arange(len(probe)), probe_people[probe]
+    score = votes[probe[:, None], picture]
+    score[np.isnan(score[trial, shown])] = np.nan
+
+    def pairs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return np.stack(np.broadcast_arrays(first[:, None], second), axis=-1).reshape(-1, 2)
+
+    people = pairs(shown, np.arange(len(counts)))
+    return Scores(score.ravel(), people[:, 0] == people[:, 1], pairs(trial, picture), people)
 
 
 def _encode(tested: Tested, samples: Samples) -> tuple[np.ndarray, np.ndarray]:

@@ -5,11 +5,12 @@ from typing import Annotated
 import msgspec
 
 from steadface.base.provenance import Provenance
+from steadface.protocols.stored import Stored
 
-VERSION = 1
+VERSION = 2
 COMPOSITE = "composite"  # The axis of the levels, along which everything varies at once.
 SPLITS = 5  # Of the pictures of a level, into training and test.
-REQUIRED_ACCURACY = 0.9  # Where a tolerance ends.
+REQUIRED_ACCURACY = 0.9  # Where a tolerance ends. Along an axis, it is a share of the first.
 
 Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
@@ -41,6 +42,14 @@ class Row(msgspec.Struct, frozen=True):
     missed: int  # Trials in which the detector found no face. They count as wrong.
     chance: float
     brightness: float  # The accuracy of the head's mean grey alone.
+    # Only ``axes`` has the rest, and only where faces were found. Intervals are 95%, over heads.
+    eer: float | None = None
+    eer_low: float | None = None
+    eer_high: float | None = None
+    fmr: float | None = None  # This and the next are at the unchanged condition's threshold.
+    fnmr: float | None = None
+    fnmr_low: float | None = None
+    fnmr_high: float | None = None
 
     @property
     def condition(self) -> Condition:
@@ -48,13 +57,13 @@ class Row(msgspec.Struct, frozen=True):
 
 
 class Tolerance(msgspec.Struct, frozen=True):
-    """How far an axis can go before accuracy falls under 90%, and its 95% interval over heads."""
+    """How far an axis can go before accuracy gives way, and its 95% interval over heads."""
 
     model: str
     axis: str
     unit: str
     background: str
-    tolerance: float | None  # None if accuracy is under 90% from the start.
+    tolerance: float | None  # None if the model fails from the start.
     low: float
     high: float
     whole_range: bool  # Accuracy never fell, so the true tolerance lies further on.
@@ -93,7 +102,17 @@ class Regression(msgspec.Struct, frozen=True):
     faces: int
     baseline: float
     accuracy: float
-    noise: float  # The largest fall that would have passed.
+    noise: float  # The largest loss that would have passed.
+    measure: str = "accuracy"  # Or "eer" or "fnmr": the first that failed.
+    loss: float | None = None  # By how much that got worse.
+
+
+class Pairing(msgspec.Struct, frozen=True):
+    """What a later audit needs of a row's scores, to test against them head by head."""
+
+    model: str
+    condition: Condition
+    errors: dict[str, Stored]  # By measure.
 
 
 class Comparison(msgspec.Struct, frozen=True):
@@ -116,6 +135,13 @@ class AuditResult(msgspec.Struct, frozen=True):
     baseline: Comparison | None
     photographs: int  # In the pool of backgrounds; 0 if none was used.
     provenance: Provenance
+    fmr: float | None = None  # The thresholds of ``axes`` are set for this rate.
+    pairing: list[Pairing] = []
+
+    @property
+    def design(self) -> str | None:
+        """That of ``axes``: "sittings", "same-sitting" or "photos"."""
+        return self.provenance.settings.get("design")
 
     @property
     def models(self) -> list[str]:
@@ -124,6 +150,8 @@ class AuditResult(msgspec.Struct, frozen=True):
     @property
     def thing(self) -> str:
         """What the models tell apart."""
+        if self.design == "photos":
+            return "face"
         return "object" if self.provenance.settings.get("objects") else "head"
 
     @property

@@ -7,6 +7,7 @@ import numpy as np
 from steadface.base.digests import digest
 from steadface.base.errors import InputError
 from steadface.base.runtime import parallel_map
+from steadface.protocols.audit.axes import Picture
 from steadface.samples.images import to_grey
 from steadface.samples.samples import Sample
 from steadface.stimuli.cast import Cast
@@ -16,24 +17,29 @@ from steadface.stimuli.view import View
 ALIGNMENTS = ("none", "truth", "detect")
 
 
-def sample_of(rendering: Rendering, pixels: np.ndarray) -> Sample:
-    """``pixels`` show ``rendering``. The column ``brightness`` is the head's mean grey."""
+def picture_of(rendering: Rendering, pixels: np.ndarray) -> Picture:
+    """``pixels`` show ``rendering``."""
     alpha = rendering.rgba[..., 3]
     inside = alpha == alpha.max()  # Pixels on the rim would blend the background in.
-    brightness = float(to_grey(pixels)[inside].mean())
-    return Sample(
-        pixels,
-        columns={"brightness": brightness},
-        landmarks=rendering.landmarks if len(rendering.landmarks) else None,
-    )
+    return Picture(pixels, rendering.landmarks if len(rendering.landmarks) else None, inside)
+
+
+def sample_of(picture: Picture) -> Sample:
+    """The column ``brightness`` is the head's mean grey."""
+    brightness = float(to_grey(picture.pixels)[picture.inside].mean())
+    return Sample(picture.pixels, columns={"brightness": brightness}, landmarks=picture.landmarks)
+
+
+def check_enough(count: int, cast: Cast) -> None:
+    if cast.paths and not 2 <= count <= len(cast.paths):
+        raise InputError(f"{len(cast.paths)} meshes are too few to tell {max(count, 2)} apart")
 
 
 class Studio:
     """The first ``count`` heads. No seed changes them, so that any two audits can be compared."""
 
     def __init__(self, count: int, cast: Cast, size: int) -> None:
-        if cast.paths and not 2 <= count <= len(cast.paths):
-            raise InputError(f"{len(cast.paths)} meshes are too few to tell {max(count, 2)} apart")
+        check_enough(count, cast)
         self.size = size
         self.heads = list(parallel_map(cast.make, range(count)))
         # Many conditions show the same frontal view.

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from steadface.base import progress
 from steadface.base.digests import digest
 from steadface.base.runtime import parallel_map
-from steadface.base.storage import PathLike
 from steadface.protocols.audit.results import Condition
-from steadface.protocols.audit.studio import Studio
 from steadface.protocols.audit.subjects import CONTROL, Advance, Subject, Tested
 from steadface.samples.cache import Cache
 from steadface.samples.samples import Sample
@@ -19,10 +17,18 @@ from steadface.scores.table import Scores
 from steadface.stimuli.backgrounds import Backgrounds
 
 # Part of every cache key. Raise it whenever a change in this package would change an answer.
-PROTOCOL_VERSION = 2
+PROTOCOL_VERSION = 3
 
-# In each table a picture is compared with every head that it might show.
-Answers = dict[tuple[Tested, Condition], Scores]
+
+class Gallery(Protocol):
+    """Those who are told apart."""
+
+    size: int  # Of a picture's side.
+
+    @property
+    def portraits(self) -> list[np.ndarray]: ...
+    @property
+    def checksum(self) -> str: ...
 
 
 def tabulate(rows: np.ndarray) -> Scores:
@@ -43,7 +49,7 @@ def trial_rows(
 class Suite:
     """A list of conditions. Each one's pictures depend on it and on the seed alone.
 
-    A subclass supplies ``example``, ``_stages`` and ``_run_stage``.
+    A subclass supplies ``example``, ``scores``, ``_stages`` and ``_run_stage``.
     """
 
     pictures_a_condition: int
@@ -51,20 +57,19 @@ class Suite:
     def __init__(
         self,
         conditions: list[Condition],
-        studio: Studio,
+        gallery: Gallery,
         settings: dict[str, Any],
-        folder: PathLike | None,
+        backgrounds: dict[str, Backgrounds],
         seed: int,
     ) -> None:
-        self.conditions, self.studio, self.settings, self.seed = conditions, studio, settings, seed
-        kinds = dict.fromkeys(condition.background for condition in conditions)
-        self.backgrounds = {kind: Backgrounds(kind, folder, seed) for kind in kinds}
+        self.conditions, self.gallery, self.settings = conditions, gallery, settings
+        self.backgrounds, self.seed = backgrounds, seed
         self._cache = Cache()
-        self._answers: Answers = {}
+        self._answers: dict[tuple[Tested, Condition], np.ndarray] = {}
 
     @property
     def photographs(self) -> int:
-        return max(source.photographs for source in self.backgrounds.values())
+        return max((source.photographs for source in self.backgrounds.values()), default=0)
 
     @cached_property
     def examples(self) -> dict[Condition, Sample]:
@@ -75,8 +80,8 @@ class Suite:
     def checksum(self) -> str:
         return digest([self._key(condition) for condition in self.conditions])
 
-    def run(self, subjects: Sequence[Subject]) -> Answers:
-        """Every subject's answers, and the control's, from the cache where it holds them."""
+    def run(self, subjects: Sequence[Subject]) -> None:
+        """Get every subject's answers, and the control's, from the cache where it holds them."""
         first = self.examples[self.conditions[0]]
         for subject in subjects:
             subject.check(first, self.pictures_a_condition)
@@ -89,7 +94,10 @@ class Suite:
         with progress.bar("Auditing", len(tasks) * self.pictures_a_condition) as advance:
             for stage in filter(None, stages):
                 self._run_stage(stage, advance)
-        return self._answers
+
+    def scores(self, tested: Tested, condition: Condition) -> Scores:
+        """After :meth:`run`: each trial's picture against every head that it might show."""
+        raise NotImplementedError
 
     def example(self, condition: Condition) -> Sample:
         raise NotImplementedError
@@ -113,11 +121,11 @@ class Suite:
                 if rows is None:
                     missing.append((tested, condition))
                 else:
-                    self._answers[tested, condition] = tabulate(rows)
+                    self._answers[tested, condition] = rows
         return missing
 
     def _keep(self, tested: Tested, condition: Condition, rows: np.ndarray) -> None:
-        self._answers[tested, condition] = tabulate(rows)
+        self._answers[tested, condition] = rows
         if key := self._answers_key(tested, condition):
             self._cache.put_array(key, rows)
 
@@ -126,9 +134,10 @@ class Suite:
 
     def _key(self, condition: Condition) -> str:
         """Holds rendered pixels, so that no change to the renderer is answered from the cache."""
+        backgrounds = self.backgrounds.get(condition.background)
         return digest(
             [PROTOCOL_VERSION, self.seed, self.settings, condition],
-            self.studio.checksum,
-            self.backgrounds[condition.background].checksum,
+            self.gallery.checksum,
+            backgrounds and backgrounds.checksum,
             (self.examples.get(condition) or self.example(condition)).pixels(),
         )

@@ -1,28 +1,36 @@
-"""From a suite's answers to accuracies, tolerances, confusions and the split by skin tone."""
+"""From a suite's scores to accuracies, rates, tolerances, confusions and the split by skin tone."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import asdict
 
+from steadface.protocols.audit.axes import AXES
 from steadface.protocols.audit.results import (
+    COMPOSITE,
     REQUIRED_ACCURACY,
     Condition,
     Confusion,
+    Pairing,
     Row,
     SkinTone,
     Tolerance,
 )
-from steadface.protocols.audit.subjects import CONTROL, Subject
-from steadface.protocols.audit.suite import Answers
+from steadface.protocols.audit.subjects import CONTROL, Subject, Tested
+from steadface.protocols.audit.verification import USUAL_FMR, verify
+from steadface.protocols.stored import store
+from steadface.scores.intervals import Estimate, Tally
 from steadface.scores.table import Scores
 
 TONES = ("lighter", "middle", "darker")
 _RESAMPLES = 2000
 _INTERVAL = (2.5, 97.5)
 _WORST_CONFUSIONS = 3
+_LOTS = 100  # Into which a level's pictures are dealt.
 
 
 class _Trials(NamedTuple):
@@ -33,8 +41,9 @@ class _Trials(NamedTuple):
     @classmethod
     def of(cls, scores: Scores) -> "_Trials":
         best = scores.best_matches()
-        assert best.fold is not None and best.people is not None
-        return cls(best.fold, best.people[:, 0], np.where(best.missed, -1, best.people[:, 1]))
+        assert best.people is not None
+        split = np.zeros(len(best), int) if best.fold is None else best.fold
+        return cls(split, best.people[:, 0], np.where(best.missed, -1, best.people[:, 1]))
 
     @property
     def right(self) -> np.ndarray:
@@ -44,36 +53,47 @@ class _Trials(NamedTuple):
 class Summary:
     """Intervals come from resampling the heads, since one head's trials are not independent."""
 
-    def __init__(self, answers: Answers, conditions: Sequence[Condition], seed: int) -> None:
-        self._conditions, self._seed = conditions, seed
-        self._trials = {key: _Trials.of(scores) for key, scores in answers.items()}
+    def __init__(
+        self,
+        scores: Callable[[Tested, Condition], Scores],
+        conditions: Sequence[Condition],
+        seed: int,
+        fmr: float | None = None,
+    ) -> None:
+        self._scores, self._conditions, self._seed = scores, conditions, seed
+        self._fmr = fmr or USUAL_FMR
+        self._trials = cache(lambda tested, condition: _Trials.of(scores(tested, condition)))
         most = max(condition.faces for condition in conditions)
         self._curves: dict[tuple[str, str], list[Condition]] = defaultdict(list)
         for condition in conditions:
             if condition.faces == most:
                 self._curves[condition.axis, condition.background].append(condition)
 
-    def rows(self, subject: Subject, albedo: str) -> list[Row]:
-        return [self._row(subject, condition, albedo) for condition in self._conditions]
+    def rows(self, subject: Subject, albedo: str) -> Iterator[tuple[Row, Pairing]]:
+        for condition in self._conditions:
+            yield self._row(subject, condition, albedo)
 
     def tolerances(self, subject: Subject) -> list[Tolerance]:
         found = []
         for (axis, background), curve in self._curves.items():
             steps, scores = [one.level for one in curve], self._by_head(subject, curve)
-            means = scores.mean(axis=1)
-            resampled = [tolerance(steps, sample) for sample in self._resampled_means(scores)]
-            low, high = np.percentile(resampled, _INTERVAL).tolist()
-            reach = tolerance(steps, means) if _holds(means[0]) else None
-            whole_range = bool(_holds(means).all())
-            unit = curve[0].unit
-            found.append(
-                Tolerance(subject.name, axis, unit, background, reach, low, high, whole_range)
-            )
+            means, resampled = scores.mean(axis=1), self._resampled_means(scores)
+            if axis == COMPOSITE:
+                starts = _holds(means[0])
+            else:  # Nine tenths of a guess mean nothing.
+                starts = means[0] > 1 / curve[0].faces + 1e-9
+                means, resampled = _of_the_first(means), _of_the_first(resampled)
+            graded = axis == COMPOSITE or AXES[axis].graded
+            reach, *others = (tolerance(steps, one, graded) for one in (means, *resampled))
+            low, high = np.percentile(others, _INTERVAL, method="nearest").tolist()
+            whole_range = bool(starts and _holds(means).all())
+            where = subject.name, axis, curve[0].unit, background
+            found.append(Tolerance(*where, reach if starts else None, low, high, whole_range))
         return found
 
     def confusions(self, subject: Subject) -> list[Confusion]:
         conditions = [condition for curve in self._curves.values() for condition in curve]
-        _, shown, named = np.hstack([self._trials[subject, one] for one in conditions])
+        _, shown, named = np.hstack([self._trials(subject, one) for one in conditions])
         wrong = (named >= 0) & (named != shown)
         pairs, counts = np.unique([shown[wrong], named[wrong]], axis=1, return_counts=True)
         trials = np.bincount(shown)
@@ -85,7 +105,7 @@ class Summary:
 
     def skin_tones(self, subject: Subject, tones: Sequence[float]) -> list[SkinTone]:
         """By thirds of the heads, whose ``tones`` grow as they darken."""
-        # A curve's first step is the enrolled picture itself.
+        # A curve's first step is unchanged.
         changed = {axis: self._by_head(subject, c[1:]) for (axis, _), c in self._curves.items()}
         overall = np.vstack(list(changed.values())).mean(axis=0)
         thirds = np.array_split(np.argsort(tones, kind="stable"), len(TONES))
@@ -99,29 +119,40 @@ class Summary:
                 found.append(SkinTone(subject.name, tone, len(heads), accuracy, low, high, by_axis))
         return found
 
-    def _row(self, subject: Subject, condition: Condition, albedo: str) -> Row:
-        found = self._trials[subject, condition]
-        trials, accuracy = len(found.right), float(found.right.mean())
-        if found.split.any():
+    def _row(self, subject: Subject, condition: Condition, albedo: str) -> tuple[Row, Pairing]:
+        found = self._trials(subject, condition)
+        rates: dict[str, Any] = {}
+        if condition.axis == COMPOSITE:
+            # Here the heads are fixed, and the pictures are the draws.
+            wrong = _error_rate(found, np.arange(len(found.right)) % _LOTS)
             std = np.std(np.bincount(found.split, found.right) / np.bincount(found.split), ddof=1)
+            errors = {"accuracy": wrong}
         else:
-            std = np.sqrt(accuracy * (1 - accuracy) / trials)
-        return Row(
+            wrong = _error_rate(found, found.shown)
+            std = np.sqrt(wrong.variance)
+            first = self._curves[condition.axis, condition.background][0]
+            tables = self._scores(subject, condition), self._scores(subject, first)
+            rates, errors = verify(*tables, condition.faces, self._fmr)
+            errors = {"accuracy": wrong} | errors
+        row = Row(
             model=subject.name,
             **asdict(condition),
             albedo=albedo,
             align=subject.align,
-            accuracy=accuracy,
-            std=float(std),
-            trials=trials,
+            accuracy=float(found.right.mean()),
+            std=min(float(std), 1),
+            trials=len(found.right),
             missed=int((found.named < 0).sum()),
             chance=1 / condition.faces,
-            brightness=float(self._trials[CONTROL, condition].right.mean()),
+            brightness=float(self._trials(CONTROL, condition).right.mean()),
+            **rates,
         )
+        stored = {measure: store(estimate) for measure, estimate in errors.items()}
+        return row, Pairing(subject.name, condition, stored)
 
     def _by_head(self, subject: Subject, curve: Sequence[Condition]) -> np.ndarray:
         """Accuracies by (step, head), of the heads that were asked about at every step."""
-        steps = [self._trials[subject, one] for one in curve]
+        steps = [self._trials(subject, one) for one in curve]
         heads = 1 + max(step.shown.max() for step in steps)
         asked = np.array([np.bincount(step.shown, minlength=heads) for step in steps])
         right = np.array([np.bincount(step.shown, step.right, heads) for step in steps])
@@ -134,14 +165,23 @@ class Summary:
         return scores[:, drawn].mean(axis=2).T
 
 
-def tolerance(steps: Sequence[float], accuracies: np.ndarray) -> float:
+def _error_rate(found: _Trials, clusters: np.ndarray) -> Estimate:
+    rate = Tally.of(~found.right, np.column_stack([clusters] * 2), clusters.max() + 1).rate()
+    return replace(rate, grain=0.5 / len(clusters))
+
+
+def _of_the_first(accuracies: np.ndarray) -> np.ndarray:
+    return accuracies / np.maximum(accuracies[..., :1], 1e-9)
+
+
+def tolerance(steps: Sequence[float], accuracies: np.ndarray, graded: bool = True) -> float:
     """Where the straight lines through a curve first fall under 90%, kept within its steps."""
     holds = _holds(accuracies)
     if holds.all() or not holds[0]:
         return float(steps[-1] if holds[0] else steps[0])
     fall = int(holds.argmin())
     before, after = accuracies[fall - 1 : fall + 1]
-    share = max(before - REQUIRED_ACCURACY, 0) / (before - after)
+    share = max(before - REQUIRED_ACCURACY, 0) / (before - after) if graded else 0
     return float(steps[fall - 1] + share * (steps[fall] - steps[fall - 1]))
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from steadface.protocols.evaluation import results
 from steadface.protocols.evaluation.cohort import Cohort, Entrant
 from steadface.protocols.evaluation.columns import MOST_MIXED, Column
-from steadface.protocols.evaluation.pairing import as_difference, store
+from steadface.protocols.evaluation.pairing import as_difference
+from steadface.protocols.stored import store
 from steadface.scores import comparison, groups, identification
 from steadface.scores.intervals import Interval, Tally
 from steadface.scores.misfits import find_misfits

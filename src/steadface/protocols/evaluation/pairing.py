@@ -3,18 +3,12 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-import numpy as np
-
-from steadface.protocols.evaluation.results import Comparison, Difference, ModelResult, Stored
+from steadface.protocols.evaluation.results import Comparison, Difference, ModelResult
+from steadface.protocols.stored import restore
 from steadface.scores.comparison import paired_difference
-from steadface.scores.intervals import RISK, Estimate, Interval
+from steadface.scores.intervals import RISK, Interval
 
 MEASURES = ("fnmr", "eer")
-
-
-def store(estimate: Estimate) -> Stored:
-    influence = estimate.influence.astype("<f4").tobytes()
-    return Stored(estimate.value, estimate.freedom, estimate.grain, influence)
 
 
 def as_difference(interval: Interval) -> Difference:
@@ -24,10 +18,7 @@ def as_difference(interval: Interval) -> Difference:
 
 def difference(first: ModelResult, second: ModelResult, measure: str, tests: int) -> Difference:
     """Its interval holds together with those of the other ``tests``, 95 times in 100."""
-    one, other = (
-        Estimate(s.value, np.frombuffer(s.influence, "<f4").astype(float), s.freedom, grain=s.grain)
-        for s in (first.pairing[measure], second.pairing[measure])
-    )
+    one, other = restore(first.pairing[measure]), restore(second.pairing[measure])
     return as_difference(paired_difference(one, other, RISK / tests))
 
 

@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from steadface.base.provenance import Provenance
+from steadface.protocols.stored import Stored
 from steadface.samples.samples import Skipped
 
 VERSION = 1
@@ -73,15 +74,6 @@ class Curve(msgspec.Struct, frozen=True):
     fmr: list[float]
     fnmr: list[float]
     threshold: list[float]
-
-
-class Stored(msgspec.Struct, frozen=True):
-    """An estimate, as a later run needs it for a paired test."""
-
-    value: float
-    freedom: float
-    grain: float
-    influence: bytes  # Little-endian float32.
 
 
 class ModelResult(msgspec.Struct, frozen=True, kw_only=True):

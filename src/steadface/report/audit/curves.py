@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.ticker import PercentFormatter
 
-from steadface.protocols.audit.results import REQUIRED_ACCURACY, AuditResult, Row
+from steadface.protocols.audit.results import COMPOSITE, REQUIRED_ACCURACY, AuditResult, Row
 from steadface.report import plots
 
 # Each model's rows along one axis. All of them share their conditions and their controls.
@@ -45,7 +45,8 @@ def plot(curves: Curves, labels: Sequence[str], width: float = 4.8, height: floa
         figure.set_layout_engine("none")
         bottom = 0.32 / height
         axes = figure.add_axes((MARGIN, bottom, 1 - MARGIN, 0.99 - bottom))
-        axes.axhspan(REQUIRED_ACCURACY, 1, color="#0072b2", alpha=0.07, linewidth=0)
+        if common[0].axis == COMPOSITE:
+            axes.axhspan(REQUIRED_ACCURACY, 1, color="#0072b2", alpha=0.07, linewidth=0)
         axes.plot(steps, [row.chance for row in common], **plots.REFERENCE)
         axes.plot(steps, [row.brightness for row in common], **_BRIGHTNESS)
         for index, rows in enumerate(curves.values()):

@@ -5,7 +5,7 @@ from itertools import takewhile
 from statistics import fmean
 from typing import NamedTuple
 
-from steadface.protocols.audit.axes import AXES
+from steadface.protocols.audit.axes import AXES, is_unchanged
 from steadface.protocols.audit.results import (
     COMPOSITE,
     REQUIRED_ACCURACY,
@@ -123,7 +123,7 @@ def _course(model: str, curve: list[Row], explained: set[float]) -> Finding:
 
 
 def _about_axes(result: AuditResult) -> Iterator[Finding]:
-    changed = by_model(row for row in result.rows if row.level != AXES[row.axis].steps[0])
+    changed = by_model(row for row in result.rows if not is_unchanged(row.axis, row.level))
     ranked = _best_first(changed)
     if len(ranked) > 1:
         shares = listed(f"{_mean(changed[model])} for {model}" for model in ranked)
@@ -136,7 +136,7 @@ def _about_axes(result: AuditResult) -> Iterator[Finding]:
     common = shared_rows(changed)
     yield Finding(
         f"Chance is {percent(common[0].chance)}.",
-        f"The {result.thing}'s brightness alone, given its outline, names "
+        f"The {result.thing}'s brightness alone names "
         f"{_whole(fmean(row.brightness for row in common))} of the changed pictures. "
         "Where a model does no better, it may be using nothing more.",
     )
@@ -144,26 +144,33 @@ def _about_axes(result: AuditResult) -> Iterator[Finding]:
 
 def _weaknesses(result: AuditResult, model: str, rows: list[Row]) -> Finding:
     tolerances = [one for one in result.tolerances if one.model == model]
+    first = next(row for row in result.rows if row.model == model)
+    start = f"Unchanged, it names {_whole(first.accuracy)}"
+    start += "." if first.eer is None else f", with an EER of {percent(first.eer)}."
     if all(one.tolerance is None for one in tolerances):
-        return Finding(f"{model} is under 90% even on the enrolled pictures.")
+        return Finding(f"{model} is no better than chance, even with nothing changed.", start)
     broken = sorted(
         (one for one in tolerances if not one.whole_range),
         key=lambda one: fmean(row.accuracy for row in rows if row.axis == one.axis),
     )
-    steady = [_title(one) for one in tolerances if one.whole_range]
-    detail = f"It holds 90% over the whole range of {listed(steady)}." if steady else ""
     if not (worst := broken[:_WEAKNESSES_NAMED]):
-        return Finding(f"{model} never falls under 90%.", detail)
-    limits = listed(f"{_title(one)} {amount(one.axis, one.tolerance or 0)}" for one in worst)
+        return Finding(f"{model} never loses a tenth of its accuracy.", start)
+    detail = f"{start} It falls under 90% of that {listed(map(_limit, worst))}."
+    if steady := [_title(one) for one in tolerances if one.whole_range]:
+        detail += f" It holds over the whole range of {listed(steady)}."
     loses = "loses most" if len(tolerances) > 1 else "gives way"
-    return Finding(
-        f"{model} {loses} to {listed(map(_title, worst))}.",
-        f"It falls under 90% past {limits}. {detail}".rstrip(),
-    )
+    return Finding(f"{model} {loses} to {listed(map(_title, worst))}.", detail)
+
+
+def _limit(found: Tolerance) -> str:
+    if not AXES[found.axis].graded:
+        return f"with the {_title(found)}"
+    return f"past {_title(found)} {amount(found.axis, found.tolerance or 0)}"
 
 
 def _title(found: Tolerance) -> str:
-    return AXES[found.axis].title.lower()
+    title = AXES[found.axis].title
+    return title if title.isupper() else title.lower()
 
 
 def _about_skin_tones(result: AuditResult) -> Finding:
@@ -183,7 +190,11 @@ def _about_skin_tones(result: AuditResult) -> Finding:
 
 
 def about_alignment(result: AuditResult) -> Iterator[Finding]:
-    if aligned := dict.fromkeys(row.model for row in result.rows if row.align != "none"):
+    if result.design == "photos":
+        if result.rows[0].align == "truth":
+            detail = "--align detect tests the detector on the changed pictures too."
+            yield Finding("Faces are found before the change.", detail)
+    elif aligned := dict.fromkeys(row.model for row in result.rows if row.align != "none"):
         detail = "That undoes most of roll, position and scale."
         if len(aligned) < len(result.models):
             detail += " --align none treats all models alike."

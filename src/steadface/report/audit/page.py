@@ -58,6 +58,8 @@ def write_report(
         ],
         head_count_panels=_head_count_panels(result),
         tables=tables.summary_tables(result),
+        errors=tables.error_table(result) if result.suite == "axes" else None,
+        names=settings.get("people"),
         skin_tones=tables.skin_tone_table(result) if result.skin_tones else None,
         portraits={head: plots.picture_uri(portraits[head]) for head in sorted(confused)},
         alignments={row.model: row.align for row in result.rows},
@@ -76,8 +78,10 @@ def _panel(
         labels = [f"Level {row.level}" for row in rows]
     else:
         title, about = AXES[axis].title, AXES[axis].about
-        if thing != "head":
+        if thing == "object":
             about = wording.for_objects(about)
+        elif thing == "face":
+            about = wording.for_photographs(about)
         labels = [wording.amount(axis, row.level) for row in rows]
     missed = [
         f"{row.missed} of {row.trials} at {label}"

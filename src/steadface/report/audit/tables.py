@@ -1,11 +1,14 @@
 """An audit's tables, as text for the page and for the terminal."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from statistics import fmean
 from typing import NamedTuple
 
 from steadface.protocols.audit.axes import AXES
-from steadface.protocols.audit.results import COMPOSITE, AuditResult, Tolerance
+from steadface.protocols.audit.results import COMPOSITE, AuditResult, Row, Tolerance
 from steadface.report.audit import wording
-from steadface.report.audit.curves import by_axis, shared_rows
+from steadface.report.audit.curves import by_axis, by_model, shared_rows
 from steadface.report.page import percent
 
 
@@ -25,7 +28,25 @@ class Table(NamedTuple):
 
 
 def summary_tables(result: AuditResult) -> list[Table]:
-    return [_tolerance_table(result)] if result.suite == "axes" else _accuracy_tables(result)
+    if result.suite == "axes":
+        return [_tolerance_table(result), _mean_error_table(result)]
+    return _accuracy_tables(result)
+
+
+def error_table(result: AuditResult) -> Table:
+    """Each condition once."""
+    places: dict[str, dict[str, Row]] = defaultdict(dict)
+    for row in result.rows:
+        places[wording.condition(row.axis, row.level)][row.model] = row
+    rows = [
+        [Cell(place), *(Cell(_rate(row.eer), f"({_rate(row.fnmr)})") for row in models.values())]
+        for place, models in places.items()
+    ]
+    title = (
+        "EER, and in brackets FNMR at the threshold that gives unchanged pictures an FMR of "
+        f"{100 * (result.fmr or 0):g}%"
+    )
+    return Table(title, ["Condition", *result.models], rows)
 
 
 def skin_tone_table(result: AuditResult) -> Table:
@@ -76,12 +97,34 @@ def _tolerance_table(result: AuditResult) -> Table:
         + [_tolerance_cell(one) for one in result.tolerances if one.axis == axis]
         for axis, _ in by_axis(result)
     ]
-    row = result.rows[0]
+    firsts = _unchanged(result)
+    unchanged = [Cell("Accuracy, unchanged"), *(Cell(percent(row.accuracy)) for row in firsts)]
     title = (
-        f"How far each axis goes before accuracy falls under 90% (95% interval); "
-        f"{row.faces} {result.thing}s, so chance is {percent(row.chance)}"
+        "How far each axis goes before accuracy falls under 90% of its unchanged value (95% "
+        f"interval); {firsts[0].faces} {result.thing}s, so chance is {percent(firsts[0].chance)}"
     )
-    return Table(title, ["Axis", *result.models], rows)
+    return Table(title, ["Axis", *result.models], [unchanged, *rows])
+
+
+def _mean_error_table(result: AuditResult) -> Table:
+    def line(title: str, curves: Iterable[list[Row]]) -> list[Cell]:
+        known = ([row.eer for row in curve if row.eer is not None] for curve in curves)
+        return [Cell(title), *(Cell(_rate(fmean(rates) if rates else None)) for rates in known)]
+
+    rows = [line("Unchanged", ([row] for row in _unchanged(result)))]
+    for (axis, _), curves in by_axis(result).items():
+        rows.append(line(AXES[axis].title, (curve[1:] for curve in curves.values())))
+    return Table(
+        "Equal error rate, as the mean over an axis's steps", ["Axis", *result.models], rows
+    )
+
+
+def _unchanged(result: AuditResult) -> list[Row]:
+    return [rows[0] for rows in by_model(result.rows).values()]
+
+
+def _rate(fraction: float | None) -> str:
+    return "–" if fraction is None else percent(fraction)
 
 
 def _tolerance_cell(found: Tolerance) -> Cell:
