@@ -9,8 +9,6 @@ import pytest
 from support.graphs import save_graph
 from support.photos import save_head
 
-from steadface.instruments import audit
-
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text(encoding="utf-8")
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -18,7 +16,6 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def test_the_commands_and_the_python(run, detector, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(audit, "USUAL_HEADS", 3)
     for person in range(12):
         for shot in range(3):
             save_head(tmp_path / "people" / f"person {person}" / f"{shot}.jpg", person, shot)
@@ -29,7 +26,8 @@ def test_the_commands_and_the_python(run, detector, tmp_path, monkeypatch):
     commands = re.findall(r"^steadface (.*)", README, re.MULTILINE)
     assert len(commands) > 5
     for command in commands:
-        outcome = run(*shlex.split(command, comments=True))
+        fewer = ["--faces", 3] if "--suite axes" in command else []
+        outcome = run(*shlex.split(command, comments=True), *fewer)
         assert outcome.status == 0, f"{command}: {outcome.err}"
         assert outcome.out
 

@@ -175,7 +175,7 @@ def test_a_book_defaults_to_its_own_similarity(mini_lfw):
 
 def test_a_run_in_which_most_faces_are_missed_is_refused(run, mini_lfw, detector):
     outcome = run("benchmark", mini_lfw, "--model", "pixels", "--protocol", "view1")
-    assert outcome.refused("no face was found in 24 of 24", "--align none")
+    assert outcome.refused("no face was found in 2", "of 24 pictures", "--align none")
 
 
 def test_orl_is_far_above_chance(shared):

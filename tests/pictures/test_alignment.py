@@ -13,6 +13,7 @@ from steadface.samples.align import find_face, parse_pick, warp_to_canvas
 from steadface.samples.detector import detect_faces
 from steadface.samples.geometry import CANVAS_LANDMARKS
 from steadface.samples.images import to_grey, to_rgb
+from steadface.samples.samples import open_samples
 
 pytestmark = pytest.mark.usefixtures("detector")
 
@@ -103,14 +104,16 @@ def test_grey_in_three_channels_aligns_as_grey():
     assert np.array_equal(to_grey(canvas_of(to_rgb(grey))), canvas_of(grey))
 
 
-def test_photographs_and_their_aligned_output_fed_back_in(shared):
+@pytest.mark.parametrize(("fill", "furthest"), [(False, 2), (True, 3)])
+def test_photographs_and_their_aligned_output_fed_back_in(shared, fill, furthest):
+    """A filled surround hides where a tight portrait ends, which moves the landmarks a little."""
     lfw = [shared / f"data/lfw/Colin_Powell/Colin_Powell_{n:04d}.jpg" for n in range(1, 9)]
     orl = [shared / f"data/orl/s{n}/1.pgm" for n in range(1, 9)]
     errors = []
-    for path in lfw + orl:
-        again = find_face(canvas_of(path, "central"), "central")
+    for canvas in open_samples(lfw + orl, pick="central", fill=fill).canvases():
+        again = find_face(canvas, "central")
         errors.append(canvas_error(np.array(again.landmarks), CANVAS_LANDMARKS))
-    assert np.mean(errors) < 1 and max(errors) < 2
+    assert np.mean(errors) < 1 and max(errors) < furthest
 
 
 def test_threads_and_earlier_pictures_change_nothing():

@@ -114,6 +114,7 @@ def benchmark(
     book = _book_options(learn, options)
     with runtime.settings(jobs=jobs, device=device, progress=progress):
         devices.torch_device()  # Refuses a missing GPU before the long work.
+        output = None if out is None else Output(out, "benchmark", _FILES, inputs=[pairs])
         pair_set = open_pairs(dataset, protocol, pairs, seed)
         blend = make_blend(model, crop, family, weight, value_range=value_range, bgr=bgr)
         trained = all(map(_is_trained, blend.models))
@@ -121,7 +122,6 @@ def benchmark(
         leaks = not pair_set.published and pair_set.trains_on_test_pictures()
         readout = readout or ("own" if learn or trained or leaks else "svm")
         check_readout(readout, pair_set)
-        output = None if out is None else Output(out, "benchmark", _FILES, inputs=[pairs])
         photos, scores = _score(pair_set, blend, mirror, readout, book, align, face, seed)
     settings = {
         "dataset": str(dataset),

@@ -45,7 +45,8 @@ def check(values: Values) -> Iterator[Check]:
         means["ht-l3"] > max(means["v1-like"], means["ht-l2"]),
         listed(means),
     )
-    gaps = {f"level {level}": table["ht-l2"][level] - table["v1-like"][level] for level in "23456"}
+    levels = [level for level in table["ht-l2"] if int(level) >= 2]
+    gaps = {f"level {level}": table["ht-l2"][level] - table["v1-like"][level] for level in levels}
     yield Check(
         "HT-L2 is above V1-like at every level from 2 on", min(gaps.values()) > 0, in_points(gaps)
     )

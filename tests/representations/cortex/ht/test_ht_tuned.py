@@ -115,7 +115,7 @@ def test_narrower_processors_give_the_same_vector(cpu, features, tmp_path):
     pixels = np.random.default_rng(0).random((200, 200), np.float32)
     np.save(tmp_path / "in.npy", pixels)
     script = (
-        "import numpy, steadface, steadface.simd; assert steadface.simd.LANES < 16;"
+        "import numpy, steadface, steadface.base.simd; assert steadface.base.simd.LANES < 16;"
         "numpy.save('out.npy', steadface.load('ht-l3').transform([numpy.load('in.npy')]))"
     )
     imitation = {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": features}
