@@ -40,7 +40,7 @@ def test_manifests_and_vectors_are_written_as_in_their_samples(tmp_path, monkeyp
     assert written.read_text().splitlines()[0] == stored.read_text().splitlines()[0]
 
     model = shutil.copy(SAMPLES / "spec-v1.json", "spec-v1.json")
-    steadface.embed("heads", model, "vectors.npz", align="none")
+    steadface.embed(SAMPLES / "pictures-1", model, "vectors.npz", align="none")
     with np.load("vectors.npz") as new, np.load(SAMPLES / "vectors-1.npz") as old:
         assert set(new) == set(old)
         assert (new["version"], list(new["shape"])) == (old["version"], list(old["shape"]))

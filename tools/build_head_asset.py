@@ -61,6 +61,8 @@ STRONG = re.compile(
     r"(head|mouth)-scale|-trans-|^neck|^eyebrows|nubian|mouth-angles|eye-(height|push)"
     r"|jaw-drop|prognathism"
 )
+# The eyes' targets are slight, and much of a face's identity lies there.
+WIDENED = {"asym": 0.7, "eye": 2.2, "cheek": 1.3, "nose": 1.1}
 ACTION_UNITS = (
     *("jawOpen", "mouthSmile", "mouthFrown", "mouthPucker", "mouthUpperUp", "mouthLowerDown"),
     *("mouthStretch", "eyeBlink", "eyeWide", "eyeSquint", "cheekSquint", "browDown"),
@@ -175,7 +177,10 @@ def build(wheel: ZipFile) -> dict[str, np.ndarray]:
         return target(*(p for p in wheel.namelist() if p.startswith(f"{FACE_UNITS}/{unit}")))
 
     axes = local_axes(wheel)
-    spreads = [0.12 if "asym" in name else 0.14 if STRONG.search(name) else 0.25 for name in axes]
+    spreads = [
+        (0.14 if STRONG.search(name) else 0.25) * WIDENED.get(name.split("-")[0], 1)
+        for name in axes
+    ]
     masks = np.stack([read_mask(wheel, name, body.uv) for name in MASKS], axis=1)
     return {
         "version": np.array(ASSET_VERSION),

@@ -1,15 +1,16 @@
-"""Saved audits and template books rest on these heads, so a release may not change them."""
+"""Saved audits and template books rest on these heads, so they change only with their version."""
 
 import numpy as np
 from PIL import Image
 from support.stored import SAMPLES
 
 from steadface.stimuli.backgrounds import Backgrounds
-from steadface.stimuli.heads import ALBEDOS, make_head
+from steadface.stimuli.heads import ALBEDOS, HEADS_VERSION, make_head
 from steadface.stimuli.renderer import render_head
+from steadface.stimuli.sittings import SITTINGS_VERSION, Sitting
 from steadface.stimuli.variation import draw_view
 
-SAMPLE = SAMPLES / "heads.png"
+SAMPLE = SAMPLES / f"heads-{HEADS_VERSION}.png"
 
 
 def draw_sample():
@@ -21,6 +22,24 @@ def draw_sample():
     return np.hstack(pictures)
 
 
-def test_heads_views_and_backgrounds_are_those_of_the_first_release():
+def draw_sittings():
+    days = [Sitting(number, 0, Backgrounds("natural")) for number in range(3)]
+    changes = {"wear": "mask"}, {"wear": "sunglasses"}, {"lamp": "hard", "yaw": 60}
+    samples = [day.photograph(day.render(**one)) for day, one in zip(days, changes, strict=True)]
+    canvases = np.hstack([sample.canvas() for sample in samples])
+    return np.asarray(Image.fromarray(canvases).reduce(5))
+
+
+def test_sittings_are_those_of_their_version():
+    stored = np.asarray(Image.open(SAMPLES / f"sittings-{SITTINGS_VERSION}.png"))
+    assert np.abs(draw_sittings().astype(int) - stored).mean() < 0.7  # JPEG magnifies rounding.
+
+
+def test_heads_views_and_backgrounds_are_those_of_their_version():
     change = np.abs(draw_sample().astype(int) - np.asarray(Image.open(SAMPLE)))
     assert np.mean(change > 3) < 0.001  # Other processors and decoders round differently.
+
+
+def test_a_seed_keeps_the_outline_and_colouring_of_the_first_release():
+    change = np.abs(draw_sample().astype(int) - np.asarray(Image.open(SAMPLES / "heads-1.png")))
+    assert np.mean(change > 30) < 0.02

@@ -39,7 +39,7 @@ def scalp_depth(regions: Regions, style: Hairstyle | None) -> np.ndarray:
             6.68,
         ],
     )
-    depth = y - line
+    depth = y - line + 0.012 * np.sin(9 * regions.angle + 40 * style.parting)
     if style.recession > 0.5:
         depth = np.minimum(depth, 0.4 * (8.25 - 0.4 * style.recession - 0.25 * z.clip(min=0) - y))
     return np.minimum(depth, 0.6 - 1.6 * ramp(regions.ears, 0, 0.4))
@@ -50,48 +50,59 @@ def scalp_lift(
 ) -> np.ndarray:
     """How far each vertex is raised along its normal: more on top, and in uneven tufts."""
     points = regions.points
-    waves = rng.normal(0, 5 + 6 * style.curl, (3, 8)).astype(np.float32)
+    waves = rng.normal(0, 8 + 4 * style.curl, (3, 8)).astype(np.float32)
     tufts = np.sin(np.einsum("vc,cw->vw", points, waves) + np.arange(8, dtype=np.float32)).mean(1)
-    on_top = 0.45 + 0.55 * ramp(points[:, 1], 7.3, 8.2)
+    on_top = 0.25 + 0.85 * ramp(points[:, 1], 7.2, 8.2)
     swept = 1 + 0.5 * style.parting * points[:, 0] * (1 - style.curl)
-    edge = ramp(depth, -0.02, 0.1 + style.lift)
-    return edge * on_top * swept * (style.lift + (0.02 + 0.2 * style.lift) * tufts)
+    edge = ramp(depth, 0.0, 0.1 + style.lift)
+    return edge * on_top * swept * (style.lift + (0.035 + 0.25 * style.lift) * tufts)
 
 
 def hanging_hair(
     skin: np.ndarray, style: Hairstyle, rng: np.random.Generator, growth: float = 1.0
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The points and texture coordinates of a sheet over the points ``skin``.
+    """A sheet over the points ``skin``: its points, and their u, v and depth inside its edge.
 
     As ``growth`` falls to 0, the sheet shortens and sinks under the scalp.
     """
     angle = np.linspace(-np.pi, np.pi, _COLUMNS, endpoint=False)
-    locks = ndimage.gaussian_filter1d(rng.normal(size=(2, _COLUMNS)), 0.8, mode="wrap")
-    hanging = ramp(np.abs(angle), 0.92, 1.3)
+    locks, strays = (_smooth(rng, (2, _COLUMNS), width) for width in (2.2, 1.0))
+    hanging, aside = ramp(np.abs(angle), 0.8, 1.35), np.hypot(angle - style.parting, 0.06)
     if style.fringe:
-        brow = -0.16 + 0.1 * angle**2 + 0.12 * style.parting * angle + 0.02 * locks[0]
+        brow = -0.2 + 0.2 * angle**2 - 0.4 * style.parting * angle + 0.015 * locks[0]
     else:
-        brow = -0.62 + 0.52 * np.abs(angle - style.parting).clip(max=1.1) ** 1.3 + 0.012 * locks[0]
-    hem = brow + hanging * (style.length * (1 + 0.06 * locks[0]) - brow)
-    hem += rng.uniform(-1, 1, _COLUMNS) * (0.012 + 0.05 * hanging + 0.015 * style.fringe)
+        brow = -0.64 + 0.52 * aside.clip(max=1.1) ** 1.3
+    layered = style.length * (0.86 + 0.14 * ramp(np.abs(angle), 1.2, 2.2) + 0.015 * locks[0])
+    hem = brow + hanging * (layered - brow)
     hem -= (1 - growth) * np.maximum(hem + 0.6, 0)
     along = np.linspace(0, 1, _ROWS)[:, None]
     drop = _CROWN + along * (hem - _CROWN)
 
-    body = (0.03 + 0.1 * style.curl) * (1 - (1 - hanging) * ramp(along, 0.6, 1))
-    waves = np.sin(rng.uniform(6, 10) * drop + 2 * locks[1] + 3 * np.abs(angle))
-    relief = (0.014 * locks[1] + 0.035 * style.curl * waves) * ramp(drop, _CROWN, -0.4)
-    tuck = rng.uniform(0.05, 0.3) * ramp(drop, 0.3, 1.7)
-    radius = _skull_radius(skin, drop, angle) + body + relief - tuck
+    # Hair lies flat at the parting and on the brow, swells in locks, and thins towards its tips.
+    across = aside + 0.35 * ramp(drop, 0.2, -1.2) * ramp(aside, 0, 0.6) * (1 - hanging)
+    waves = np.sin(rng.uniform(4, 7) * drop + 1.5 * locks[1] + 2 * np.abs(angle))
+    across += (0.012 + 0.06 * style.curl) * waves
+    in_front = (1 - hanging) * ramp(along, 0.7, 1)
+    parted = np.exp(-((aside / 0.12) ** 2)) * (not style.fringe)
+    body = (0.05 + 0.1 * style.curl) * (1 - 0.7 * parted) * (1 - in_front) + 0.005
+    relief = 0.016 * locks[1] + 0.007 * strays[1] + (0.012 + 0.035 * style.curl) * waves
+    relief *= ramp(drop, _CROWN, -0.4) * (1 - in_front)
+    tuck = rng.uniform(0.05, 0.25) * ramp(drop, 0.3, 1.7) + 0.1 * hanging * ramp(along, 0.75, 1.1)
+    radius = _skull_radius(skin, drop, angle) + body + relief - tuck * ramp(drop, 0.5, 1)
     radius -= (1 - growth) * (body + 0.04) + 0.2 * (1 - growth) ** 6
 
     rise = -np.minimum(drop, 0)
     ring = radius * np.cos(rise)
     height = radius * np.sin(rise) - np.maximum(drop, 0)
     points = np.stack([ring * np.sin(angle), height, ring * np.cos(angle)], axis=2) + SKULL_CENTRE
-    across = np.abs(angle - style.parting) + 0.04 * style.curl * waves
-    uv = np.stack([across, 0.4 * drop], axis=2)
-    return points.reshape(-1, 3), uv.reshape(-1, 2)
+    depth = (hem - drop) * (0.4 if style.fringe else 0.6) + ramp(hanging, 0, 0.25) - 0.01
+    return points.reshape(-1, 3), np.stack([across, 0.4 * drop, depth], axis=2).reshape(-1, 3)
+
+
+def _smooth(rng: np.random.Generator, shape: tuple[int, int], width: float) -> np.ndarray:
+    """Rings of noise with unit deviation."""
+    noise = ndimage.gaussian_filter1d(rng.normal(size=shape), width, mode="wrap")
+    return noise / noise.std()
 
 
 def _skull_radius(skin: np.ndarray, drop: np.ndarray, angle: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ from steadface.stimuli.traits import ALBEDOS as ALBEDOS
 from steadface.stimuli.traits import Traits, average_traits, looks_of, mix, traits_of
 from steadface.stimuli.view import View, check_range, direction, rotation
 
-HEADS_VERSION = 1  # Raise it whenever a change would change a head's picture.
+HEADS_VERSION = 2  # Raise it whenever a change would change a head's picture.
 AMOUNTS = -3, 3  # Of a morph.
 _ACTIONS: dict[str, dict[str, float]] = {
     "neutral": {},
@@ -48,6 +48,8 @@ _ACTIONS: dict[str, dict[str, float]] = {
 }
 EXPRESSIONS = tuple(_ACTIONS)
 
+# Or the upper teeth hide even in a laugh, and the gums break through a thin face.
+_TEETH_SHIFT, _TEETH_SHRINK = np.array([0, -0.03, -0.01]), np.array([0.14, 0.2, 0])
 _AMBIENT_ON_WEAR = 0.9  # Little stands between it and the sky.
 _EYE_RINGS, _EYE_SEGMENTS = 10, 20
 
@@ -153,13 +155,14 @@ class Head(Solid):
     def _assemble(self, traits: Traits) -> None:
         mesh = base_mesh()
         skin = mesh.refine @ traits.cage
-        skin[mesh.regions.teeth, 1] -= 0.03  # Or the upper teeth hide even in a laugh.
+        teeth = skin[mesh.regions.teeth]
+        skin[mesh.regions.teeth] += _TEETH_SHIFT + _TEETH_SHRINK * (teeth.mean(axis=0) - teeth)
         skin += vertex_normals(skin, mesh.triangles) * traits.lift[:, None]
         self._eyes = [
             fit_sphere(traits.cage[mesh.parts == part]) for part in (Part.RIGHT_EYE, Part.LEFT_EYE)
         ]
         pieces = [Piece(skin, traits.paint, mesh.triangles, mesh.coarse_triangles)]
-        pieces += [_eyeball(*eye) for eye in self._eyes]
+        pieces += [_eyeball(*eye, traits.iris_size) for eye in self._eyes]
         pieces += _long_hair(skin, traits) if traits.long_hair else []
 
         self._traits = traits
@@ -211,7 +214,9 @@ class Head(Solid):
         if not (view.gaze_yaw or view.gaze_pitch):
             return self.paint
         painted = self.paint.copy()
-        eyeball = paint.paint_eyeball(_EYE @ rotation(view.gaze_yaw, view.gaze_pitch))
+        eyeball = paint.paint_eyeball(
+            _EYE @ rotation(view.gaze_yaw, view.gaze_pitch), self._traits.iris_size
+        )
         for start in self.landmark_vertices[:2]:
             painted[start : start + len(eyeball)] = eyeball
         return painted
@@ -246,9 +251,9 @@ def _traits(head: Head) -> Traits:
     return head._traits
 
 
-def _eyeball(centre: np.ndarray, radius: float) -> Piece:
+def _eyeball(centre: np.ndarray, radius: float, iris_size: float) -> Piece:
     triangles = grid_triangles(_EYE_RINGS, _EYE_SEGMENTS)
-    return Piece(centre + radius * _EYE, paint.paint_eyeball(_EYE), triangles, triangles)
+    return Piece(centre + radius * _EYE, paint.paint_eyeball(_EYE, iris_size), triangles, triangles)
 
 
 def _long_hair(skin: np.ndarray, traits: Traits) -> list[Piece]:
@@ -258,7 +263,8 @@ def _long_hair(skin: np.ndarray, traits: Traits) -> list[Piece]:
         hair.hanging_hair(skin, sheet.style, deepcopy(sheet.rng), sum(shares))
         for sheet in traits.long_hair
     ]
-    points, uv = (np.average(part, 0, shares) for part in zip(*sheets, strict=True))
-    colours = paint.paint_hanging_hair(uv + traits.offset)
+    points, places = (np.average(part, 0, shares) for part in zip(*sheets, strict=True))
+    shaded_skin = 0.55 * np.median(traits.paint[::50, :3], axis=0)
+    colours = paint.paint_hanging_hair(places, traits.offset, shaded_skin)
     sides = hair.SHEET_TRIANGLES, hair.SHEET_TRIANGLES[:, ::-1]
     return [Piece(points, colours, side, side) for side in sides]

@@ -2,16 +2,20 @@
 
 import zlib
 from dataclasses import dataclass
+from functools import cache
+from itertools import product
 from numbers import Integral
 
 import numpy as np
 
 from steadface.base.errors import InputError, check_choice
+from steadface.stimuli.geometry import ramp
 from steadface.stimuli.mesh import Part, base_mesh
 from steadface.stimuli.view import check_range
 
 SEXES = ("female", "male")
 AGES = 25, 90
+_BUMPS = {0.14: 0.009, 0.28: 0.012}  # Radii, and the deviations of their heights.
 
 
 @dataclass(frozen=True)
@@ -83,10 +87,40 @@ def shape_cage(*people: Identity) -> np.ndarray:
     shift = np.einsum("ak,akvc->vc", ancestries, mesh.ancestries)
     shift += np.einsum("bk,bkvc->vc", builds, mesh.weights)
     shift += (mesh.axes @ ends.ravel().astype(np.float32)).reshape(-1, 3)
-    cage = mesh.cage + shift / 1000
+    bumps = _bumps()
+    heights = [one.stream("bumps").normal(size=bumps.shape[:2]) for one in people]
+    relief = np.einsum("cb,cbv->vc", np.mean(heights, axis=0).astype(np.float32), bumps)
+    cage = _round_off_neck(mesh.cage + shift / 1000 + relief)
 
     eyes = np.isin(mesh.parts, (Part.RIGHT_EYE, Part.LEFT_EYE))
     above_neck = mesh.cage[:, 1] > 6.3
     scale = np.prod(mesh.cage[above_neck].std(axis=0) / cage[above_neck].std(axis=0)) ** (1 / 3)
     placed = (cage - cage[eyes].mean(axis=0)) * scale + mesh.cage[eyes].mean(axis=0)
     return placed.astype(np.float32)
+
+
+@cache
+def _bumps() -> np.ndarray:
+    """Smooth, symmetric shifts of the face, which the targets lack: (coordinate, bump, vertex)."""
+    x, y, z = base_mesh().cage.T
+    in_front, bumps = ramp(z, 0.7, 1.1), []
+    for radius, height in _BUMPS.items():
+        for across, up in product(np.arange(0, 0.71, radius), np.arange(6.2, 7.9, radius)):
+            left, right = (
+                np.exp(-(np.minimum(np.hypot(x - side, y - up) / radius, 5) ** 2))
+                for side in (across, -across)
+            )
+            # Much shift up or down would look like an expression.
+            shifts = np.array([left - right, 0.6 * (left + right), left + right])
+            bumps.append(shifts * in_front * height / (1 if across else np.sqrt(2)))
+    return np.stack(bumps, axis=1, dtype=np.float32)
+
+
+def _round_off_neck(cage: np.ndarray) -> np.ndarray:
+    """Where it was cut, the neck flares towards the shoulders, which would show as spikes."""
+    _, y, z = base_mesh().cage.T
+    near_cut = ramp(y + 0.33 * z, 6.36, 5.92)[:, None]
+    inwards = cage[-1] - cage  # The last vertex is the middle of the cut.
+    inwards[:, 1] = -1.3 * inwards[:, 2]  # This levels the cut.
+    inwards[:, 2] = inwards[:, 2].clip(min=0)  # The throat does not flare.
+    return cage + 0.24 * near_cut**1.5 * inwards

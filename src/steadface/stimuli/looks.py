@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from steadface.stimuli.identity import Identity
+from steadface.stimuli.marks import MARKS, draw_marks
 
 
 def linear(*srgb: float) -> np.ndarray:
@@ -38,6 +39,16 @@ class Looks:
     brow_arch: float = 0.035
     brow_height: float = 7.45
     brow_span: tuple[float, float] = (0.13, 0.6)
+    brow_slant: float = 0.0  # How far its outer end lies above its inner end.
+    brow_peak: float = 0.6  # Where along it the arch is highest.
+    brow_tail: float = 0.9  # Its width there, as a share of that near the nose.
+    brow_density: float = 0.93
+    iris_size: float = 1.0
+    lashes: float = 1.0
+    socket: float = 1.0  # How dark the skin is round the eyes.
+    lip_colour: float = 1.0
+    lip_edge: float = 0.5  # Higher makes them thinner.
+    marks: np.ndarray = field(default_factory=lambda: np.zeros(MARKS))
     beard: float = 0.0  # Up to about 0.5 is stubble.
     goatee: bool = False
     make_up: float = 0.0
@@ -65,6 +76,7 @@ def draw_looks(identity: Identity) -> Looks:
 
     hair = pick(_DARK_HAIR, _LIGHT_HAIR, european**2)
     grey = np.clip((old - colours.uniform(0.35, 0.75)) * 3, 0, 1) ** 2
+    details = identity.stream("details")
     return Looks(
         tone=tone,
         undertone=undertone,
@@ -72,10 +84,20 @@ def draw_looks(identity: Identity) -> Looks:
         brows=0.45 * hair + 0.004 + 0.07 * grey,
         iris=pick(_DARK_IRISES, _LIGHT_IRISES, 0.8 * european**2),
         hairstyle=_draw_hairstyle(identity),
-        brow_width=brows.uniform(0.02, 0.032) + 0.016 * male,
-        brow_arch=brows.uniform(0.025, 0.06) - 0.02 * male,
-        brow_height=brows.uniform(7.44, 7.48) - 0.01 * male,
-        brow_span=(brows.uniform(0.1, 0.17), brows.uniform(0.56, 0.66)),
+        brow_width=brows.uniform(0.014, 0.038) + 0.016 * male,
+        brow_arch=brows.uniform(0.016, 0.06) - 0.02 * male,
+        brow_height=brows.uniform(7.41, 7.5) - 0.015 * male,
+        brow_span=(brows.uniform(0.07, 0.2), brows.uniform(0.54, 0.68)),
+        brow_slant=brows.uniform(-0.05, 0.01),
+        brow_peak=brows.uniform(0.5, 0.72),
+        brow_tail=brows.uniform(0.55, 1.25),
+        brow_density=brows.uniform(0.5, 1),
+        iris_size=details.uniform(0.88, 1.12),
+        lashes=details.uniform(0.6, 1.5),
+        socket=details.uniform(0.2, 1.9),
+        lip_colour=details.uniform(0.65, 1.2),
+        lip_edge=details.uniform(0.45, 0.85),
+        marks=draw_marks(identity),
         beard=man * beard.choice([0.1, 0.25, 0.5, 0.92], p=[0.35, 0.25, 0.2, 0.2]),
         goatee=beard.random() < 0.25,
         make_up=(not man) * skin.uniform(0.1, 1),
@@ -108,7 +130,7 @@ def _draw_hairstyle(identity: Identity) -> Hairstyle | None:
     if rng.random() < (0.06 if man else 0.5 if curly else 0.85):
         return Hairstyle(
             lift=0.01,
-            length=rng.uniform(0.6, 1.0 if man else 1.65),
+            length=rng.uniform(1.0, 1.2 if man else 1.8),
             parting=rng.choice([-1, 0, 1]) * rng.uniform(0.2, 0.45),
             fringe=rng.random() < 0.25,
             curl=rng.uniform(0.5, 0.9) if curly else rng.uniform(0, 0.3),
@@ -119,6 +141,6 @@ def _draw_hairstyle(identity: Identity) -> Hairstyle | None:
         lift=rng.uniform(0.02, 0.13) if man else rng.uniform(0.1, 0.26 if curly else 0.16),
         hairline=rng.uniform(7.88, 8.04),
         recession=man * min(1.0, 2.2 * identity.old * rng.random() ** 2),
-        curl=1.0 if curly else rng.uniform(0, 0.3),
+        curl=1.0 if curly else rng.uniform(0.15, 0.55),
         parting=rng.uniform(-0.6, 0.6),
     )

@@ -7,9 +7,11 @@ import numpy as np
 from steadface.stimuli import shading
 from steadface.stimuli.geometry import ramp
 from steadface.stimuli.looks import Looks, linear
+from steadface.stimuli.marks import darkening
 from steadface.stimuli.mesh import Regions
 
 _SKIN_RAMP = np.array([(236, 196, 174), (188, 136, 102), (92, 61, 47)])
+_SHADE = np.array([0.85, 1.05, 1.1], np.float32)  # Skin reddens as it darkens.
 
 
 class Piece(NamedTuple):
@@ -40,8 +42,11 @@ def skin_colour(tone: float, undertone: float) -> np.ndarray:
 def paint_skin(regions: Regions, looks: Looks, scalp_depth: np.ndarray) -> np.ndarray:
     paint = _blank(len(regions.points))
     paint[:, shading.RED : shading.RED + 3] = _complexion(regions, looks)
-    paint[:, shading.HAIR] = scalp_depth
+    # Hair thins out towards its edge, most slowly at the temples and the nape.
+    thickening = 0.3 + 0.3 * ramp(regions.points[:, 1], 7.4, 7.9)
+    paint[:, shading.HAIR] = scalp_depth * np.where(scalp_depth > 0, thickening, 0.8) - 0.015
     paint[:, shading.BROW_OFFSET], paint[:, shading.BROW_WIDTH] = _brows(regions, looks)
+    paint[:, shading.BROW_DENSITY] = looks.brow_density
     paint[:, shading.BEARD] = _beard(regions, looks)
 
     bare = (1 - regions.lips) * ~regions.teeth
@@ -57,14 +62,19 @@ def paint_skin(regions: Regions, looks: Looks, scalp_depth: np.ndarray) -> np.nd
     paint[:, shading.U] = np.arcsin(np.sin(regions.angle))
     _, y, z = regions.points.T
     paint[:, shading.V] = y + ramp(y, 6.5, 6.2) * (z - 1.5)  # Under the chin, height stands still.
+    if looks.hairstyle:  # Strands sweep to one side and wave a little.
+        sweep = np.copysign(0.8, looks.hairstyle.parting) * np.cos(regions.angle)
+        waves = 0.02 * np.sin(14 * y) * ramp(scalp_depth, 0, 0.1)
+        paint[:, shading.U] += sweep * scalp_depth.clip(0, 1) + waves
     paint[:, shading.U : shading.V + 1] += looks.texture_offset
     return paint
 
 
-def paint_hanging_hair(uv: np.ndarray) -> np.ndarray:
-    paint = _blank(len(uv))
-    paint[:, shading.HAIR] = 1
-    paint[:, shading.U : shading.V + 1] = uv
+def paint_hanging_hair(places: np.ndarray, offset: np.ndarray, skin: np.ndarray) -> np.ndarray:
+    """Rows of ``places`` hold u, v and the depth. Near its edge, the colour ``skin`` shows."""
+    paint = paint_plain(len(places), skin)
+    paint[:, shading.HAIR] = places[:, 2]
+    paint[:, shading.U : shading.V + 1] = places[:, :2] + offset
     return paint
 
 
@@ -75,10 +85,10 @@ def paint_plain(vertices: int, colour: np.ndarray, gloss: float = 0) -> np.ndarr
     return paint
 
 
-def paint_eyeball(directions: np.ndarray) -> np.ndarray:
+def paint_eyeball(directions: np.ndarray, iris_size: float) -> np.ndarray:
     paint = _blank(len(directions))
     paint[:, shading.EYE] = 1
-    paint[:, shading.U : shading.V + 1] = directions[:, :2]
+    paint[:, shading.U : shading.V + 1] = directions[:, :2] / iris_size
     return paint
 
 
@@ -98,13 +108,13 @@ def _blob(regions: Regions, centre: tuple, radius: float | tuple) -> np.ndarray:
 def _complexion(regions: Regions, looks: Looks) -> np.ndarray:
     flush = _blob(regions, (0.42, 6.95, 1.33), 0.22) * (0.7 + 0.5 * looks.make_up)
     flush += 0.7 * _blob(regions, (0, 6.93, 1.66), 0.15) + 0.7 * regions.ears
-    lips = ramp(regions.lips, 0.15, 0.85)
-    liner = 0.016 + 0.014 * looks.make_up
+    lips = ramp(regions.lips, looks.lip_edge - 0.3, min(looks.lip_edge + 0.3, 1))
+    liner = 0.016 * looks.lashes + 0.014 * looks.make_up
     tints = [
         (flush, (1, 0.8, 0.8)),
-        (_blob(regions, (0.28, 7.26, 1.35), (0.2, 0.13, 0.3)), (0.76, 0.7, 0.73)),
+        (looks.socket * _blob(regions, (0.28, 7.26, 1.35), (0.2, 0.13, 0.3)), (0.76, 0.7, 0.73)),
         (regions.eyelids * looks.make_up, (0.75, 0.68, 0.72)),
-        (lips, (0.8, 0.52, 0.58)),
+        (lips * looks.lip_colour, (0.8, 0.52, 0.58)),
         (lips * looks.make_up**2, (0.92, 0.5, 0.56)),
         (ramp(regions.to_upper_lashes, liner + 0.008, 0.4 * liner), (0.08, 0.09, 0.1)),
         (ramp(regions.to_lower_lashes, liner, 0) * (0.5 + 0.4 * looks.make_up), (0.4, 0.33, 0.35)),
@@ -113,6 +123,7 @@ def _complexion(regions: Regions, looks: Looks) -> np.ndarray:
     colour = np.repeat(skin_colour(looks.tone, looks.undertone)[:, None], len(lips), axis=1)
     for amount, tint in tints:
         colour *= 1 + (np.array(tint)[:, None] - 1) * amount
+    colour *= np.exp(np.outer(_SHADE, -darkening(looks.marks)))
     forward = ramp(regions.points[regions.teeth, 2], 1.0, 1.48)
     colour[:, regions.teeth] = linear(236, 228, 210)[:, None] * forward
     return colour.T
@@ -122,9 +133,13 @@ def _brows(regions: Regions, looks: Looks) -> tuple[np.ndarray, np.ndarray]:
     """Each vertex's height above the brow's middle line, and the brow's half-width there."""
     inner, outer = looks.brow_span
     along = (np.abs(regions.angle) - inner) / (outer - inner)
-    arch = np.sin(np.pi * along.clip(0, 1) ** 1.35) - 0.6 * along.clip(0, 1) ** 3
+    skew = float(np.log(0.5) / np.log(looks.brow_peak))
+    arch = np.sin(np.pi * along.clip(0, 1) ** skew) - 0.6 * along.clip(0, 1) ** 3
     offset = regions.points[:, 1] - looks.brow_height - looks.brow_arch * arch
-    taper = np.interp(along, [-0.15, 0, 0.12, 0.6, 1, 1.2], [-0.6, 0.4, 1, 0.9, 0.25, -0.6])
+    offset -= looks.brow_slant * (along.clip(0, 1) - 0.5)
+    taper = np.interp(
+        along, [-0.15, 0, 0.12, 0.6, 1, 1.2], [-0.6, 0.4, 1, looks.brow_tail, 0.25, -0.6]
+    )
     return offset, looks.brow_width * taper
 
 

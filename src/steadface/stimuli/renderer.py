@@ -64,6 +64,7 @@ def render_head(head: Drawable, view: View, size: int) -> Rendering:
     return Rendering(
         np.ascontiguousarray(np.rot90(rgba, quarters)),
         marks,
+        view,
         partial(_depth, screen, triangles, size, samples, quarters),
         partial(_oval, framed, size, quarters, len(landmarks) > 0),
     )

@@ -11,6 +11,7 @@ from PIL import Image
 
 from steadface.base.errors import InputError
 from steadface.samples.align import warp_to_canvas
+from steadface.stimuli.view import View
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,6 +32,7 @@ class Rendering:
 
     rgba: np.ndarray
     landmarks: np.ndarray
+    _view: View
     # Few callers want these two, so they are drawn on demand.
     _draw_depth: Callable[[], np.ndarray]
     _draw_oval: Callable[[], np.ndarray]

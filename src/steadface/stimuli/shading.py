@@ -12,10 +12,10 @@ from steadface.stimuli.texture import TEXELS_PER_UNIT, TILE
 
 # The columns of a vertex's paint, and the first rows of the table.
 RED, GREEN, BLUE, GLOSS, HAIR, BROW_OFFSET, BROW_WIDTH = range(7)
-BEARD, FRECKLES, WRINKLES, U, V, EYE = range(7, 13)
-PAINT_COLUMNS = 13
+BEARD, FRECKLES, WRINKLES, U, V, EYE, BROW_DENSITY = range(7, 14)
+PAINT_COLUMNS = 14
 # The table's other rows: lighting, the detail tile's channels, and the resulting colour.
-_NX, _NY, _NZ, _SKY, _LAMP, _STRANDS, _GRAIN, _SPOTS, _LINES, _RESULT = range(13, 23)
+_NX, _NY, _NZ, _SKY, _LAMP, _STRANDS, _GRAIN, _SPOTS, _LINES, _RESULT = range(14, 24)
 _ROWS = _RESULT + 3
 _BATCH = 128
 
@@ -49,7 +49,7 @@ def _mix(under: Triple, over: Triple, shade: float, share: float) -> Triple:
 def _eye(u: float, v: float, iris: Triple) -> Triple:
     radius = np.sqrt(u * u + v * v)
     corner = _unit(2.5 * (radius - 0.6))
-    sclera = (0.6 - 0.2 * corner, 0.55 - 0.3 * corner, 0.5 - 0.28 * corner)
+    sclera = (0.52 - 0.2 * corner, 0.45 - 0.26 * corner, 0.4 - 0.24 * corner)
     # The cornea gathers light on the lower iris. The rim is darker and the pupil black.
     shade = (1 - 1.2 * v) * (0.3 + 0.7 * _unit(10 * (_IRIS - radius)))
     shade *= 0.03 + _unit(25 * (radius - _PUPIL))
@@ -68,16 +68,17 @@ def _skin_and_hair(table: np.ndarray, i: int, palette: Palette) -> tuple[Triple,
         table[GREEN, i] * (1 - 1.1 * marks),
         table[BLUE, i] * (1 - 1.2 * marks),
     )
+    density = table[BROW_DENSITY, i]
     brow = _unit(32 * (width - abs(table[BROW_OFFSET, i])) + 0.55 + 0.08 * grain)
-    brow *= _unit(50 * width) * (0.93 + 0.02 * grain)
+    brow *= _unit(50 * width) * (density + 0.25 * (1.01 - density) * grain)
     bristles = max(brow, _unit(growth * (1 + 0.3 * (1.05 - growth) * grain)))
     colour = _mix(colour, brow_colour, 1 + 0.25 * grain, bristles)
 
     fibres = (1 - 0.8 * curl) * table[_STRANDS, i] + curl * grain
-    hair = _unit(14 * table[HAIR, i] + 0.6 + 0.22 * fibres)
-    colour = _mix(colour, hair_colour, max(1 + 0.26 * fibres, 0.2), hair)
+    hair = _unit(14 * table[HAIR, i] + 0.6 + 0.09 * fibres + 0.05 * grain)
+    colour = _mix(colour, hair_colour, max(1 + 0.36 * fibres, 0.2), hair)
     skin_gloss = table[GLOSS, i] * (1 + 0.15 * grain) * (1 - bristles)
-    hair_gloss = max(0.8 + 0.45 * fibres, 0.0) * (1 - 0.7 * curl)
+    hair_gloss = max(0.55 + 0.5 * fibres, 0.0) * (1 - 0.7 * curl)
     return colour, 0.04 * (skin_gloss + hair * (hair_gloss - skin_gloss))
 
 

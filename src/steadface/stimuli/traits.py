@@ -11,7 +11,7 @@ from steadface.stimuli import hair, paint
 from steadface.stimuli.identity import Identity, shape_cage
 from steadface.stimuli.looks import Hairstyle, Looks, draw_looks, equalise, mean_looks
 from steadface.stimuli.mesh import base_mesh
-from steadface.stimuli.shading import BEARD, BLUE, HAIR, WRINKLES, U, V
+from steadface.stimuli.shading import BEARD, BLUE, BROW_DENSITY, HAIR, WRINKLES, U, V
 from steadface.stimuli.texture import TEXELS_PER_UNIT, detail_tile
 
 ALBEDOS = ("own", "equal", "shared")
@@ -30,6 +30,7 @@ class Traits:
     paint: np.ndarray  # Of the skin's vertices.
     colours: np.ndarray  # Rows for the hair, the brows and the irises.
     tone: float
+    iris_size: float
     lift: np.ndarray  # Of short hair, at each of the skin's vertices.
     curl: float
     long_hair: tuple[LongHair, ...]
@@ -63,6 +64,7 @@ def _groomed(cage: np.ndarray, looks: Looks, rng: np.random.Generator) -> Traits
         paint=paint.paint_skin(regions, looks, depth),
         colours=np.array([looks.hair, looks.brows, looks.iris]),
         tone=looks.tone,
+        iris_size=looks.iris_size,
         lift=hair.scalp_lift(regions, style, depth, rng) if style else np.zeros_like(depth),
         curl=style.curl if style else 0.0,
         long_hair=(LongHair(1.0, style, rng),) if style and style.length else (),
@@ -82,9 +84,11 @@ def mix(start: Traits, end: Traits, amount: float) -> Traits:
     painted = _between(start.paint, end.paint, amount)
     painted[:, : BLUE + 1] = _tint(start.paint[:, : BLUE + 1], end.paint[:, : BLUE + 1], amount)
     painted[:, BEARD : WRINKLES + 1] = painted[:, BEARD : WRINKLES + 1].clip(0, [1, 2, 2])
+    painted[:, BROW_DENSITY] = painted[:, BROW_DENSITY].clip(0, 1)
     painted[:, HAIR] = _between(start.paint[:, HAIR], end.paint[:, HAIR], within)
     # Freckles and strands fade into each other. Mixing their offsets would make them slide.
-    painted[:, U : V + 1] = start.paint[:, U : V + 1]
+    combed = end.paint[:, U : V + 1] + (start.offset - end.offset)
+    painted[:, U : V + 1] = _between(start.paint[:, U : V + 1], combed, within)
     across, down = np.rint((start.offset - end.offset) * TEXELS_PER_UNIT).astype(int)
     long_hair = [
         sheet._replace(share=sheet.share * share)
@@ -101,6 +105,7 @@ def mix(start: Traits, end: Traits, amount: float) -> Traits:
             ]
         ),
         tone=start.tone + amount * (end.tone - start.tone),
+        iris_size=start.iris_size + within * (end.iris_size - start.iris_size),
         lift=_between(start.lift, end.lift, within),
         curl=start.curl + within * (end.curl - start.curl),
         long_hair=tuple(sheet for sheet in long_hair if sheet.share),

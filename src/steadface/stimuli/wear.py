@@ -22,7 +22,7 @@ _ROWS, _COLUMNS = 25, 33
 _TOP = (0, 7.17, 1.57), (0.24, 7.11, 1.42), (0.52, 7.07, 1.2), (0.68, 7.02, 0.84)
 _BOTTOM = (0, 6.1, 1.02), (0.2, 6.15, 1.0), (0.41, 6.29, 0.92), (0.56, 6.52, 0.8)
 _EAR_TOP, _EAR_BOTTOM = (0.73, 7.3, 0.56), (0.66, 6.86, 0.52)
-_OVER_THE_EAR = np.array([(0, 0.01, 0.3), (0, 0, 0), (0, -0.12, -0.16)])
+_OVER_THE_EAR = np.array([(0, 0.01, 0.4), (0, 0, 0), (0, -0.12, -0.16)])
 
 
 def fit(wear: str, style: int, skin: np.ndarray, pupils: np.ndarray) -> list[Piece]:
@@ -55,7 +55,7 @@ def _lower_face() -> np.ndarray:
 
 def _mask(skin: np.ndarray, style: int) -> list[Piece]:
     """Cloth is stretched over the convex hull of the lower face, and stands a little off it."""
-    height, bulge, pleats = _cut(style, 3)
+    height, bulge, pleats, printed = _cut(style, 4)
     under = skin[_lower_face()]
     base = np.insert(base_mesh().regions.points[_lower_face()], 3, 1, axis=1)
     warp = np.linalg.lstsq(base, under)[0]
@@ -71,16 +71,22 @@ def _mask(skin: np.ndarray, style: int) -> list[Piece]:
     across, down = np.linspace(-1, 1, _COLUMNS), np.linspace(0, 1, _ROWS)[:, None]
     top, bottom = _edge(_TOP, across), _edge(_BOTTOM, across)
     top[:, 1] += 0.03 * height
-    middle = np.sin(np.pi * down) * (1 - across**2)
-    folds = np.sin(7 * np.pi * down) * ramp(middle, 0, 0.3) * (pleats < 0.3)
+    middle = np.sin(np.pi * down).clip(min=0) * (1 - across**2)
+    rng = np.random.default_rng([style, 1])
+    creases = ndimage.gaussian_filter(rng.normal(size=middle.shape), (0.7, 2.5))
+    folds = 2.5 * creases + np.sin(7 * np.pi * down + 2 * across**2) * (pleats < 0.3)
+    folds *= ramp(middle, -0.1, 0.3)
     places = top + down[..., None] * (bottom - top)
-    cloth = draped(places, 0.018 + (0.06 + 0.03 * bulge) * middle + 0.008 * folds)
+    cloth = draped(places, 0.02 + (0.06 + 0.03 * bulge) * middle + 0.014 * folds * middle**0.5)
     colour = linear(*_CLOTHS[style % len(_CLOTHS)])
-    shades = (1 + 0.07 * folds).reshape(-1, 1)
+    dyed = colour * (1 + 0.12 * folds[..., None])
+    if printed > 0.5:
+        pattern = ndimage.gaussian_filter(rng.normal(size=middle.shape), 0.9) > 0.15
+        dyed[pattern] = rng.random(3) ** 3
+    painted = paint_plain(middle.size, dyed.reshape(-1, 3))
     sheet = grid_triangles(_ROWS, _COLUMNS, closed=False)
     both_sides = [
-        Piece(cloth.reshape(-1, 3), paint_plain(len(shades), colour * shades), side, side)
-        for side in (sheet, sheet[:, ::-1])
+        Piece(cloth.reshape(-1, 3), painted, side, side) for side in (sheet, sheet[:, ::-1])
     ]
     straps = [
         _tube(
@@ -137,7 +143,7 @@ def _glasses(skin: np.ndarray, pupils: np.ndarray, style: int, dark: bool) -> li
         outside = middle + side * ((side * x[temple]).max() + 0.02)
         hinge = placed(ring[2:3], side)[0]
         rest = np.array([outside, ear[:, 1].max(), ear[:, 2].mean()])
-        corner = np.array([0.25 * hinge[0] + 0.75 * outside, hinge[1], hinge[2] - 0.1])
+        corner = np.array([0.6 * hinge[0] + 0.4 * outside, hinge[1], hinge[2] - 0.12])
         arm = np.vstack([hinge, corner, rest + _OVER_THE_EAR])
         pieces += [_tube(path, wire, colour, gloss=3) for path in (placed(ring, side), arm)]
         if dark:
