@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from steadface.cli import _options as options
+from steadface.cli._call import call
 from steadface.cli._output import counted, print_json
 from steadface.cli._photos import Face, print_skipped
 
@@ -19,7 +20,7 @@ def command(
     """Write the face of each photograph as a 250×250 PNG, upright and in the standard place."""
     from steadface.instruments.align import align
 
-    result = align(paths, out=out, face=face, strict=strict, jobs=jobs, progress=True)
+    result = call(align, locals())
     if json:
         print_json(result)
     else:

@@ -6,6 +6,7 @@ import typer
 
 from steadface.base.errors import InputError
 from steadface.cli import _options
+from steadface.cli._call import call
 from steadface.cli._output import print_json, print_table
 from steadface.cli._stimuli import Objects
 
@@ -111,29 +112,13 @@ def command(
     from steadface.instruments._gate import report_folder
     from steadface.instruments.audit import audit
 
-    result = audit(
-        models or (),
-        out=out,
-        suite=suite,
+    result = call(
+        audit,
+        locals(),
         levels=_numbers("--levels", levels),
         background=_words(background),
         axes=_words(axes),
         faces=_numbers("--faces", faces),
-        photos=photos,
-        same_sitting=same_sitting,
-        fmr=fmr,
-        objects=objects,
-        albedo=albedo,
-        align=align,
-        backgrounds=backgrounds,
-        baseline=baseline,
-        crop=crop,
-        value_range=value_range,
-        bgr=bgr,
-        seed=seed,
-        jobs=jobs,
-        device=device,
-        progress=True,
     )
     if json:
         print_json(result)

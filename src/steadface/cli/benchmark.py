@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from steadface.cli import _learning, _options
+from steadface.cli._call import call
 from steadface.cli._output import print_json, print_table
 
 if TYPE_CHECKING:
@@ -85,32 +86,7 @@ def command(
     """Measure how well a model tells whether two photographs show one person."""
     from steadface.instruments.benchmark import benchmark
 
-    result = benchmark(
-        dataset,
-        model,
-        readout=readout,
-        crop=crop,
-        family=family,
-        weight=weight,
-        mirror=mirror,
-        pairs=pairs,
-        protocol=protocol,
-        learn=learn,
-        method=method,
-        components=components,
-        min_orbit=min_orbit,
-        response=response,
-        pooling=pooling,
-        out=out,
-        align=align,
-        face=face,
-        value_range=value_range,
-        bgr=bgr,
-        seed=seed,
-        jobs=jobs,
-        device=device,
-        progress=True,
-    )
+    result = call(benchmark, locals())
     if json:
         print_json(result)
     else:

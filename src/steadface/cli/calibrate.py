@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from steadface.cli import _options, _output, _photos
+from steadface.cli._call import call
 
 
 def command(
@@ -28,21 +29,7 @@ def command(
     from steadface.instruments.calibrate import calibrate
     from steadface.representations.card import read_card
 
-    result = calibrate(
-        model,
-        people,
-        out=out,
-        align=align,
-        face=face,
-        strict=strict,
-        crop=crop,
-        value_range=value_range,
-        bgr=bgr,
-        seed=seed,
-        jobs=jobs,
-        device=device,
-        progress=True,
-    )
+    result = call(calibrate, locals())
     if json:
         return _output.print_json(result)
     print(f"Wrote {result.path}")

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from steadface.cli import _options as options
+from steadface.cli._call import call
 from steadface.cli._output import counted, print_json
 from steadface.cli._photos import Face, print_skipped
 
@@ -29,22 +30,7 @@ def command(
     """Write a model's vectors of photographs: the arrays `vectors`, `paths` and `shape`."""
     from steadface.instruments.embed import embed
 
-    result = embed(
-        paths,
-        model=model,
-        out=out,
-        layer=layer,
-        align=align,
-        face=face,
-        crop=crop,
-        value_range=value_range,
-        bgr=bgr,
-        strict=strict,
-        scheduler=scheduler,
-        jobs=jobs,
-        device=device,
-        progress=True,
-    )
+    result = call(embed, locals())
     if json:
         print_json(result)
     else:

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from steadface.cli import _options as options
+from steadface.cli._call import call
 from steadface.cli._output import counted, print_json
 from steadface.cli._photos import Face, print_skipped
 from steadface.cli._stimuli import Contrast, Grey, Luminance, Match, Oval
@@ -36,23 +37,7 @@ def command(
     """Make stimuli of photographs: aligned, and equal in luminance, histogram or spectrum."""
     from steadface.instruments.equate import equate
 
-    result = equate(
-        paths,
-        out,
-        match=match,
-        luminance=luminance,
-        contrast=contrast,
-        oval=oval,
-        rotate=rotate,
-        grey=grey,
-        background=background,
-        size=size,
-        align=align,
-        face=face,
-        strict=strict,
-        jobs=jobs,
-        progress=True,
-    )
+    result = call(equate, locals())
     if json:
         print_json(result)
     else:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from steadface.cli import _options
+from steadface.cli._call import call
 from steadface.cli._output import print_json, print_table
 from steadface.cli._photos import print_skipped
 from steadface.cli.audit import GATE_FAILED
@@ -85,28 +86,7 @@ def command(
     from steadface.instruments.evaluate import evaluate
     from steadface.report.evaluation.findings import about_baseline
 
-    result = evaluate(
-        source,
-        model or (),
-        fmr=fmr,
-        by=by or (),
-        baseline=baseline,
-        out=out,
-        no_faces=no_faces,
-        protocol=protocol,
-        pairs=pairs,
-        align=align,
-        face=face,
-        strict=strict,
-        crop=crop,
-        value_range=value_range,
-        bgr=bgr,
-        seed=seed,
-        scheduler=scheduler,
-        jobs=jobs,
-        device=device,
-        progress=True,
-    )
+    result = call(evaluate, locals())
     print_skipped(result.skipped)
     if json:
         print_json(result)

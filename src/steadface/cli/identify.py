@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from steadface.cli import _options, _output, _photos, _verdicts
+from steadface.cli._call import call
 
 
 def command(
@@ -35,23 +36,7 @@ def command(
     """
     from steadface.instruments.identify import identify
 
-    found = identify(
-        photos,
-        gallery,
-        model=model,
-        far=far,
-        threshold=threshold,
-        top=top,
-        face=face,
-        align=align,
-        strict=strict,
-        crop=crop,
-        value_range=value_range,
-        bgr=bgr,
-        jobs=jobs,
-        device=device,
-        progress=True,
-    )
+    found = call(identify, locals())
     if json:
         return _output.print_json(found)
     rows = (

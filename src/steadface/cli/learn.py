@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from steadface.cli import _learning, _options, _output, _photos, _stimuli
+from steadface.cli._call import call
 
 
 def command(
@@ -53,30 +54,7 @@ def command(
     """Learn a template book from folders of people, videos, or rendered heads or objects."""
     from steadface.instruments.learn import learn
 
-    learned = learn(
-        sources or (),
-        out,
-        features=features,
-        method=method,
-        components=components,
-        min_orbit=min_orbit,
-        response=response,
-        pooling=pooling,
-        transform=transform or (),
-        heads=heads,
-        objects=objects,
-        sheet=sheet,
-        align=align,
-        face=face,
-        strict=strict,
-        crop=crop,
-        value_range=value_range,
-        bgr=bgr,
-        seed=seed,
-        jobs=jobs,
-        device=device,
-        progress=True,
-    )
+    learned = call(learn, locals(), sources=sources or ())
     if json:
         return _output.print_json(learned)
     print(

@@ -3,6 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
+from steadface.cli._call import call
 from steadface.cli._options import Jobs, Json, Seed, choice
 from steadface.cli._output import counted, print_json
 from steadface.cli._stimuli import Contrast, Grey, Luminance, Match, Objects, Oval
@@ -114,48 +115,7 @@ def command(
     """
     from steadface.instruments.render import render
 
-    result = render(
-        out,
-        identities=identities,
-        objects=objects,
-        count=count,
-        level=level,
-        yaw=yaw,
-        pitch=pitch,
-        roll=roll,
-        x=x,
-        y=y,
-        scale=scale,
-        light_azimuth=light_azimuth,
-        light_elevation=light_elevation,
-        expression=expression,
-        expression_strength=expression_strength,
-        gaze_yaw=gaze_yaw,
-        gaze_pitch=gaze_pitch,
-        rotate=rotate,
-        lamp=lamp,
-        wear=wear,
-        wear_style=wear_style,
-        sex=sex,
-        age=age,
-        caricature=caricature,
-        morph=morph,
-        towards=towards,
-        albedo=albedo,
-        size=size,
-        grey=grey,
-        background=background,
-        backgrounds=backgrounds,
-        luminance=luminance,
-        contrast=contrast,
-        match=match,
-        oval=oval,
-        movie=movie,
-        fps=fps,
-        seed=seed,
-        jobs=jobs,
-        progress=True,
-    )
+    result = call(render, locals())
     if json:
         print_json(result)
         return

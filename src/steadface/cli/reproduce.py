@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from steadface.cli import _options
+from steadface.cli._call import call
 from steadface.cli._output import print_json, print_table
 
 
@@ -48,19 +49,7 @@ def command(
     """Compute the papers' tables and figures, and check their claims. The same command resumes."""
     from steadface.papers.reproduce import reproduce
 
-    result = reproduce(
-        names or (),
-        out=out,
-        quick=quick,
-        dataset=dataset or (),
-        templates=templates,
-        backgrounds=backgrounds,
-        align=align,
-        seed=seed,
-        jobs=jobs,
-        device=device,
-        progress=True,
-    )
+    result = call(reproduce, locals())
     if json:
         print_json(result)
     elif names and out:

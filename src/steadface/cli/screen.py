@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from steadface.cli import _options
+from steadface.cli._call import call
 from steadface.cli._output import print_json, print_table
 
 
@@ -39,21 +40,7 @@ def command(
     """Search many random HT models for the best. The same command again resumes."""
     from steadface.instruments.screen import screen
 
-    result = screen(
-        dataset,
-        layers=layers,
-        candidates=candidates,
-        out=out,
-        strategy=strategy,
-        space=space,
-        crop=crop,
-        align=align,
-        seed=seed,
-        scheduler=scheduler,
-        jobs=jobs,
-        device=device,
-        progress=True,
-    )
+    result = call(screen, locals())
     if json:
         print_json(result)
         return

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from steadface.cli import _options, _output, _verdicts
+from steadface.cli._call import call
 
 
 def command(
@@ -35,21 +36,7 @@ def command(
     """
     from steadface.instruments.verify import verify
 
-    verdict = verify(
-        a,
-        b,
-        model=model,
-        far=far,
-        threshold=threshold,
-        face=face,
-        align=align,
-        crop=crop,
-        value_range=value_range,
-        bgr=bgr,
-        jobs=jobs,
-        device=device,
-        progress=True,
-    )
+    verdict = call(verify, locals())
     if json:
         return _output.print_json(verdict)
     print(f"{'Same person' if verdict.same else 'No match'}: score {verdict.score:.3f}")
