@@ -119,6 +119,12 @@ def test_a_failed_run_leaves_the_run_before_whole(run, tmp_path):
         ("--x 20", "x must lie in -1..1"),
         ("--scale 0", "scale must lie"),
         ("--expression grin", "smile"),
+        ("--wear hat", "sunglasses"),
+        ("--wear mask --objects chairs", "for heads"),
+        ("--wear-style 0.5", "whole numbers"),
+        ("--lamp sun", "soft, hard"),
+        ("--jpeg 0", "jpeg must lie"),
+        ("--darkness 2 --background transparent", "needs a background"),
         ("--identities 0", "identities"),
         ("--identities 1.5", "whole numbers"),
         ("--identities 0:999999999", "200,000"),
@@ -143,6 +149,32 @@ def test_a_failed_run_leaves_the_run_before_whole(run, tmp_path):
 def test_bad_input_is_refused_before_anything_is_written(run, tmp_path, arguments, words):
     assert run("render", "--out", tmp_path / "out", *arguments.split()).refused(words)
     assert not (tmp_path / "out").exists()
+
+
+def test_the_command_dresses_lights_and_spoils_as_python_does(run, tmp_path):
+    run(
+        *("render", "--out", tmp_path, "--identities", "3:3", "--size", 64, "--background", 128),
+        *("--wear", "nothing,Mask+Glasses", "--wear-style", 2, "--lamp", "hard", "--jpeg", 10),
+    )
+    rows = manifest(tmp_path)
+    assert [row["wear"] for row in rows] == ["nothing", "mask+glasses"]
+    for row, pixels in zip(rows, pictures(tmp_path), strict=True):
+        view = {"wear": row["wear"], "wear_style": int(row["wear_style"]), "lamp": row["lamp"]}
+        expected = steadface.Head(3).render(size=64, background=128, jpeg=10, **view)
+        np.testing.assert_array_equal(pixels, expected)
+
+
+def test_darkness_halves_the_light_and_brings_new_noise_to_each_picture(tmp_path):
+    steadface.render(tmp_path, identities=1, count=2, darkness=2, size=64, background=200)
+    first, second = (picture[:8] for picture in pictures(tmp_path))
+    assert (first.mean() / 200) ** 2.2 == pytest.approx(1 / 4, rel=0.05)
+    assert abs(np.corrcoef(first.ravel(), second.ravel())[0, 1]) < 0.1
+
+
+def test_motion_smears_the_head_and_keeps_its_light():
+    sharp, moved = (steadface.Head(3).render(size=64, motion=one).pixels for one in (0, 12))
+    assert moved.mean() == pytest.approx(sharp.mean(), rel=0.02)
+    assert np.mean(moved > 0) > 1.3 * np.mean(sharp > 0)
 
 
 def test_the_help_names_every_expression(run):

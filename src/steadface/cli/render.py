@@ -68,6 +68,9 @@ def command(
         ),
     ] = None,
     wear_style: Annotated[str | None, _values("Picks their colour and cut.  [default: 0]")] = None,
+    motion: Annotated[str | None, _values("Motion blur: a streak's length in pixels.")] = None,
+    darkness: Annotated[str | None, _values("Times the light is halved, with noise.")] = None,
+    jpeg: Annotated[str | None, _values("JPEG quality, 1 to 100.  [default: 100, none]")] = None,
     sex: Annotated[str | None, _values("female, male, or 0 to 1.  [default: its own]")] = None,
     age: Annotated[str | None, _values("25 to 90 years.  [default: its own]")] = None,
     caricature: Annotated[

@@ -34,7 +34,7 @@ from steadface.stimuli.plan import (
     read_parameter,
 )
 from steadface.stimuli.renderer import render_head
-from steadface.stimuli.rendering import Rendering
+from steadface.stimuli.rendering import Rendering, spoil
 from steadface.stimuli.solid import Solid
 from steadface.stimuli.view import SIZES, check_range
 
@@ -49,8 +49,9 @@ _HEADS_ONLY = (
     "gaze_pitch",
     *Who._fields,
 )
+_FAULTS = ("motion", "darkness", "jpeg")
 # In the manifest only if they are given.
-_LAST_COLUMNS = ("gaze_yaw", "gaze_pitch", "rotate", "lamp", "wear", "wear_style")
+_LAST_COLUMNS = ("gaze_yaw", "gaze_pitch", "rotate", "lamp", "wear", "wear_style", *_FAULTS)
 
 
 class _Drawn(NamedTuple):
@@ -91,6 +92,9 @@ def render(
     lamp: str | Iterable[str] | None = None,
     wear: str | Iterable[str] | None = None,
     wear_style: Numbers | None = None,
+    motion: Numbers | None = None,
+    darkness: Numbers | None = None,
+    jpeg: Numbers | None = None,
     sex: Numbers | Iterable[str] | None = None,
     age: Numbers | None = None,
     caricature: Numbers | None = None,
@@ -134,6 +138,9 @@ def render(
     lamp : ``"soft"``, the default, or ``"hard"``, a flash in a dark room.
     wear : ``"nothing"``, ``"mask"``, ``"sunglasses"``, ``"glasses"``, or as ``"mask+glasses"``.
     wear_style : a number that picks their colour and cut. 0 is a blue mask and black frames.
+    motion : the length in pixels of a streak in a random direction.
+    darkness : how many times the light is halved. The sensor's noise then shows.
+    jpeg : the picture looks as if saved at this quality, from 1 to 100, which is no compression.
     sex, age : ``"female"``, ``"male"`` or 0 to 1; 25 to 90 years. By default each head's own.
     caricature : 0 is the average, 1 the head itself, more a caricature, and -1 its anti-face.
     morph, towards : how far each head goes, from 0 to 1, towards the head of that number.
@@ -170,6 +177,9 @@ def render(
         "lamp": lamp,
         "wear": wear,
         "wear_style": wear_style,
+        "motion": motion,
+        "darkness": darkness,
+        "jpeg": jpeg,
         "sex": sex,
         "age": age,
         "caricature": caricature,
@@ -187,6 +197,8 @@ def render(
     matching = Matching(read_properties(match), luminance, contrast)
     matching.check_room(plan.pictures * size**2)
     kind = read_background(background, backgrounds)
+    if kind == "transparent" and (faults := [name for name in _FAULTS if name in parameters]):
+        raise InputError(f"{faults[0]} spoils a whole picture, so it needs a background")
     if movie:
         _check_movie(fps, size, kind)
     if backgrounds is not None and Path(out).resolve().is_relative_to(Path(backgrounds).resolve()):
@@ -216,6 +228,7 @@ def render(
         # A movie keeps one background.
         scene = index // (plan.pictures // heads) if movie else index
         pixels = pixels_on(rendering.rgba, kind, grey, partial(pool.draw, scene))
+        pixels = spoil(pixels, picture.view, [picture.number, seed])
         name, who, view = file_of(picture), picture.who._asdict(), asdict(picture.view)
         if not movie:
             write_png(folder / name, pixels)

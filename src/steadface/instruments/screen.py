@@ -1,7 +1,8 @@
 """``screen``: search many HT models for the best."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -26,7 +27,7 @@ from steadface.protocols.screening.space import Space, paper_space, read_space
 from steadface.protocols.screening.store import open_store
 from steadface.protocols.screening.strategies import STRATEGIES
 from steadface.protocols.screening.study import Study
-from steadface.protocols.screening.trials import Executor, Trial
+from steadface.protocols.screening.trials import Candidate, Executor, Trial
 from steadface.readouts.ridge import READOUT_VERSION
 from steadface.readouts.verification import acquired
 from steadface.representations.cortex.ht.spec import output_shape, write_spec
@@ -103,8 +104,14 @@ def screen(
         # A screen goes on with the canvases that it began with, and the checksum proves it.
         fill = not store.began_without("fill")
         exam = _exam(dataset, searched.input_size, box, align, fill, seed)
+        earlier = _earlier_heads(store.folder, exam) if _is_rendered(dataset) else None
+        exam = replace(exam, checksum=earlier or exam.checksum)
         store.bind({"dataset": exam.checksum} | ({"fill": True} if fill else {}))
-        with _executor(exam, scheduler, store.folder) as execute:
+        with (
+            _stored_only(store.folder)
+            if earlier
+            else _executor(exam, scheduler, store.folder) as execute
+        ):
             study = Study(store, execute)
             STRATEGIES[strategy](searched, seed, candidates, study.examine)
         settings = {"dataset": exam.name, "candidates": candidates} | settings
@@ -117,7 +124,7 @@ def _exam(dataset: PathLike, side: int, box: Box, align: str, fill: bool, seed: 
     def prepare(pixels: np.ndarray) -> np.ndarray:
         return crops.cut_to_square(to_grey(pixels), box, side)
 
-    if str(dataset).lower() == "heads" and not Path(dataset).is_dir():
+    if _is_rendered(dataset):
         from steadface.protocols.screening.heads import heads_exam
 
         return heads_exam(prepare, seed)
@@ -129,6 +136,32 @@ def _exam(dataset: PathLike, side: int, box: Box, align: str, fill: bool, seed: 
         photos = open_paired(pairs, align, fill=fill)
     squares = runtime.parallel_map(lambda photo: prepare(photo.canvas()), photos)
     return pair_exam(np.stack(list(shown.track(squares, "Resizing", len(photos)))), pairs, seed)
+
+
+def _is_rendered(dataset: PathLike) -> bool:
+    return str(dataset).lower() == "heads" and not Path(dataset).is_dir()
+
+
+def _earlier_heads(folder: Path, exam: Exam) -> str | None:
+    """The checksum of a finished screen in ``folder``, if its heads were drawn otherwise."""
+    try:
+        saved = msgspec.json.decode((folder / "results.json").read_bytes(), type=ScreenResult)
+    except (OSError, msgspec.DecodeError):
+        return None
+    checksum = saved.provenance.data_checksum
+    return checksum if saved.protocol == exam.protocol and checksum != exam.checksum else None
+
+
+def _stored_only(folder: Path) -> AbstractContextManager[Executor]:
+    def execute(candidates: Sequence[Candidate], rung: int) -> Iterator[list[Trial]]:
+        if candidates:
+            raise InputError(
+                f"{folder}: was screened on the heads of another release, so it can take no new "
+                "scores; repeat its number of candidates, or choose another folder"
+            )
+        return iter(())
+
+    return nullcontext(execute)
 
 
 def _executor(exam: Exam, scheduler: str | None, folder: Path) -> AbstractContextManager[Executor]:

@@ -77,6 +77,8 @@ class Plan:
                     name: rng.uniform(*value) if isinstance(value, Span) else value
                     for name, value in zip(self.parameters, values, strict=True)
                 }
+                if "wear_style" in chosen:
+                    chosen["wear_style"] = round(chosen["wear_style"])
                 who = {name: chosen.pop(name) for name in Who._fields if name in chosen}
                 yield Picture(Who(identity, **who), number, replace(view, **chosen))
 
@@ -99,7 +101,10 @@ def read_parameter(name: str, given: Numbers | Iterable[str]) -> list[Any]:
             for word in words:
                 check_choice(name, word, SEXES)
             return words
-    return _read_numbers(name, given, *_LIMITS[name])
+    values = _read_numbers(name, given, *_LIMITS[name])
+    if name == "wear_style" and any(not isinstance(one, Span) and one % 1 for one in values):
+        raise InputError(f"wear_style must be whole numbers, not {given!r}")
+    return values
 
 
 def read_identities(given: Numbers) -> list[int]:

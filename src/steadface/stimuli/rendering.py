@@ -1,7 +1,7 @@
 """A rendered picture, with all that the renderer knows about it."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,7 @@ from PIL import Image
 
 from steadface.base.errors import InputError
 from steadface.samples.align import warp_to_canvas
+from steadface.stimuli import degrade
 from steadface.stimuli.view import View
 
 
@@ -41,7 +42,7 @@ class Rendering:
 
     @cached_property
     def pixels(self) -> np.ndarray:
-        return self.over(self.background, self.grey)
+        return spoil(self.over(self.background, self.grey), self._view)
 
     @cached_property
     def canvas(self) -> np.ndarray:
@@ -95,3 +96,12 @@ def composite(rgba: np.ndarray, background: np.ndarray | None, grey: bool) -> np
     picture = behind.convert("RGB")
     picture.paste(front, mask=front)
     return np.array(picture.convert("L") if grey else picture)
+
+
+def spoil(pixels: np.ndarray, view: View, seed: Sequence[int] = ()) -> np.ndarray:
+    """With the view's motion blur, darkness and JPEG, in a camera's order."""
+    if view.motion or view.darkness:
+        rng = np.random.default_rng([int(pixels.sum()), *seed])  # No two pictures share noise.
+        pixels = degrade.motion_blur(pixels, view.motion, rng) if view.motion else pixels
+        pixels = degrade.darken(pixels, view.darkness, rng) if view.darkness else pixels
+    return degrade.jpeg(pixels, round(view.jpeg)) if view.jpeg < 100 else pixels

@@ -38,8 +38,8 @@ class Solid(Drawable):
         luminance, contrast : give the inner face this mean and this deviation of grey levels.
         **view : one value for any of ``yaw``, ``pitch``, ``roll``, ``x``, ``y``, ``scale``,
             ``light_azimuth``, ``light_elevation``, ``expression``, ``expression_strength``,
-            ``gaze_yaw``, ``gaze_pitch``, ``rotate``, ``lamp``, ``wear`` and ``wear_style``, as in
-            :func:`steadface.render`.
+            ``gaze_yaw``, ``gaze_pitch``, ``rotate``, ``lamp``, ``wear``, ``wear_style``,
+            ``motion``, ``darkness`` and ``jpeg``, as in :func:`steadface.render`.
         """
         for name, value in view.items():
             check_choice("a keyword of the view", name, vars(View()))

@@ -1,4 +1,4 @@
-"""How a head is posed, framed and lit."""
+"""How a head is posed, dressed, framed, lit and photographed."""
 
 from dataclasses import dataclass
 from numbers import Real
@@ -31,6 +31,10 @@ class View:
     lamp: str = "soft"
     wear: str = "nothing"
     wear_style: int = 0  # Picks a colour and a cut.
+    # These three spoil the finished picture, background and all.
+    motion: float = 0.0  # A streak's length in pixels.
+    darkness: float = 0.0  # How many times the light is halved.
+    jpeg: float = 100.0  # The quality; at 100 the picture is not compressed.
 
 
 class Lamp(NamedTuple):
@@ -54,6 +58,9 @@ LIMITS = {
     "gaze_yaw": (-40, 40),
     "gaze_pitch": (-25, 25),
     "wear_style": (0, 2**31),
+    "motion": (0, 200),
+    "darkness": (0, 12),
+    "jpeg": (1, 100),
 }
 SIZES = 16, 2048
 

@@ -160,6 +160,17 @@ def test_heads_are_told_apart_above_chance(tmp_path, monkeypatch):
     assert result.best[0].score > 0.5
 
 
+def test_a_screen_on_other_heads_opens_whole_but_takes_no_new_scores(tmp_path, monkeypatch):
+    monkeypatch.setattr(heads, "PICTURES_A_HEAD", (2, 2, 2))
+    before = steadface.screen("heads", layers=2, candidates=2, out=tmp_path)
+    monkeypatch.setattr(heads, "_FIRST_IDENTITY", 0)
+    with pytest.raises(steadface.InputError, match="heads of another release"):
+        steadface.screen("heads", layers=2, candidates=3, out=tmp_path)
+    after = steadface.screen("heads", layers=2, candidates=2, out=tmp_path)
+    assert (after.ranking, after.best) == (before.ranking, before.best)
+    assert after.provenance.data_checksum == before.provenance.data_checksum
+
+
 def test_a_record_of_version_1_opens(tmp_path):
     shutil.copy(SAMPLE, tmp_path / "screen.sqlite")
     with open_store(tmp_path) as store:
