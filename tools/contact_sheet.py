@@ -9,6 +9,9 @@ import numpy as np
 from PIL import Image
 
 import steadface
+from steadface.stimuli.backgrounds import Backgrounds
+from steadface.stimuli.sittings import sitting
+from steadface.stimuli.view import WEAR
 
 STUDIO = {"albedo": "own", "background": 130, "scale": 1.5}
 HEADS = [
@@ -18,7 +21,8 @@ HEADS = [
     STUDIO | {"identities": 10, "albedo": "shared"},
     STUDIO | {"identities": [10], "expression": "all"},
     STUDIO | {"identities": [13], "yaw": "-90:90:20"},
-    STUDIO | {"identities": [6], "light_azimuth": "-90:90:45", "light_elevation": [-40, 40]},
+    STUDIO | {"identities": [6], "light_azimuth": "-90:90:45", "lamp": "soft,hard"},
+    STUDIO | {"identities": [3, 8], "wear": WEAR[1:], "yaw": "-50:50", "wear_style": "0:99"},
     {"identities": 10, "level": 4, "background": "natural"},
 ]
 FACE_SPACE = [
@@ -49,7 +53,15 @@ def draw_row(options: dict) -> np.ndarray:
         return np.hstack([Image.open(Path(folder, row["file"])).convert("RGB") for row in rows])
 
 
+def draw_sittings() -> np.ndarray:
+    scenes = Backgrounds("natural")
+    days = [sitting(head, day, scenes) for head in range(4) for day in range(6)]
+    faces = [day.canvas()[55:195, 67:184] for day in days]
+    return np.vstack([np.hstack(faces[:12]), np.hstack(faces[12:])])
+
+
 if __name__ == "__main__":
+    Image.fromarray(draw_sittings()).save(Path(sys.argv[1], "sittings.jpg"), quality=84)
     for name, rows in SHEETS.items():
         sheet = Image.fromarray(np.vstack([draw_row(options) for options in rows]))
         sheet.save(Path(sys.argv[1], f"{name}.jpg"), quality=84)
