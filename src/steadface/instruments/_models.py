@@ -23,8 +23,8 @@ Models = zoo.ModelLike | Iterable[zoo.ModelLike] | Mapping[str, zoo.ModelLike]
 
 FOREIGN = ("onnx", "hf", "python")
 
-_POOR = 0.25  # An equal error rate on rendered sittings that no face network has.
-_MUCH_BETTER = 0.8  # In separation; a neighbouring range or the other order costs less.
+_POOR = 0.15  # An equal error rate on rendered sittings that no face network has.
+_MUCH_BETTER = 1.4  # In separation; a neighbouring range or the other order costs less.
 
 
 def as_list(one_or_many: object) -> list:

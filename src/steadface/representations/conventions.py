@@ -22,9 +22,9 @@ from steadface.scores.separation import is_clearly_above
 
 _EDITION = 4  # Raise it whenever a change here or in the sittings could change a choice.
 
-# Separations. Face networks reach 2 to 3.5 on the heads, and wrongly fed ones stay under 1.
-_SEES_FACES = 1.3
-_MARGIN, _MARGIN_IF_BLIND = 0.08, 0.4
+# Separations. Face networks reach 3.9 to 5.5 on the heads, and wrongly fed ones stay under 2.3.
+_SEES_FACES = 2.4
+_MARGIN, _MARGIN_IF_BLIND = 0.08, 0.7
 _ZOOMS = (0.62, 0.72, 0.85, 1.18, 1.38, 1.6, 1.87)  # Of the side of the `arcface` crop.
 _SHIFTS = (-0.13, -0.065, 0.065, 0.13)  # Downwards, of the crop's height.
 _FINE_ZOOM, _FINE_SHIFT = 0.13, 0.045
