@@ -20,11 +20,12 @@ from steadface.samples.crops import CANVAS_SIZE, NAMED_CROPS, parse_crop
 from steadface.samples.memo import remembered
 from steadface.scores.separation import is_clearly_above
 
-_EDITION = 4  # Raise it whenever a change here or in the sittings could change a choice.
+_EDITION = 5  # Raise it whenever a change here or in the sittings could change a choice.
 
 # Separations. Face networks reach 3.9 to 5.5 on the heads, and wrongly fed ones stay under 2.3.
 _SEES_FACES = 2.4
 _MARGIN, _MARGIN_IF_BLIND = 0.08, 0.7
+_ORDER_MARGIN = 0.04  # Both orders are common, so the default has little claim to stay.
 _ZOOMS = (0.62, 0.72, 0.85, 1.18, 1.38, 1.6, 1.87)  # Of the side of the `arcface` crop.
 _SHIFTS = (-0.13, -0.065, 0.065, 0.13)  # Downwards, of the crop's height.
 _FINE_ZOOM, _FINE_SHIFT = 0.13, 0.045
@@ -107,6 +108,12 @@ def settle(network: OnnxModel, people: Trial, for_crops: Trial, called: str, fix
         gains = is_clearly_above(judge.measure(best, PARTS), theirs, margin)
         if not gains or (usual.crop and not sees_faces):
             best = usual.over(best)
+    if sees_faces:
+        # Blue faces all look a little alike, which centring would hide.
+        kept_order, swapped = (
+            search.measure(order.over(best), PARTS, centred=False).mean() for order in orders
+        )
+        best = orders[bool(swapped > kept_order + _ORDER_MARGIN)].over(best)
     chosen = network._fed(fixed.over(best))._conventions()
     about = f"found on {called}" if chosen != start else f"nothing did clearly better on {called}"
     return Card(about=about).over(chosen)
@@ -116,11 +123,11 @@ class _Search:
     def __init__(self, network: OnnxModel, people: Trial, fixed: Card) -> None:
         self._network, self._people, self._fixed = network, people, fixed
 
-    def measure(self, card: Card, parts: int) -> np.ndarray:
+    def measure(self, card: Card, parts: int, centred: bool = True) -> np.ndarray:
         fed = self._network._fed(self._fixed.over(card))
         fed._network.checked = True  # That is for the convention that wins.
         try:
-            return self._people.separations(fed, parts)
+            return self._people.separations(fed, parts, centred)
         except InputError:  # Half precision may overflow under a wrong range.
             return np.zeros(1)
 

@@ -36,11 +36,11 @@ class Trial:
         vectors, people = self._run(model, parts)
         return Scores.among(model.similarity(vectors, vectors), people)
 
-    def separations(self, model: Representation, parts: int = 1) -> np.ndarray:
-        """Of centred vectors, since what all faces share says nothing of who they are."""
+    def separations(self, model: Representation, parts: int = 1, centred: bool = True) -> np.ndarray:
+        """Of centred vectors as a rule, since what all faces share says nothing of who they are."""
         vectors, people = self._run(model, parts)
         units = unit_rows(vectors.astype(np.float64))
-        units = unit_rows((units - units.mean(axis=0)).round(7))
+        units = unit_rows((units - centred * units.mean(axis=0)).round(7))
         return separations(Scores.among(units @ units.T, people))
 
     def of_faces_alone(self) -> "Trial":
