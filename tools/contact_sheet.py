@@ -19,15 +19,15 @@ HEADS = [
     STUDIO | {"identities": "10:19", "yaw": 30},
     STUDIO | {"identities": 10, "albedo": "equal"},
     STUDIO | {"identities": 10, "albedo": "shared"},
-    STUDIO | {"identities": [10], "expression": "all"},
+    STUDIO | {"identities": [22], "expression": "all"},
     STUDIO | {"identities": [13], "yaw": "-90:90:20"},
     STUDIO | {"identities": [6], "light_azimuth": "-90:90:45", "lamp": "soft,hard"},
     STUDIO | {"identities": [3, 8], "wear": WEAR[1:], "yaw": "-50:50", "wear_style": "0:99"},
     {"identities": 10, "level": 4, "background": "natural"},
 ]
 FACE_SPACE = [
-    STUDIO | {"identities": [3], "morph": "0:1:0.111", "towards": 10},
-    STUDIO | {"identities": [1, 6], "caricature": [-1, 0, 1, 1.5, 2], "albedo": "equal"},
+    STUDIO | {"identities": [3], "morph": "0:1:0.111", "towards": 22},
+    STUDIO | {"identities": [39, 22], "caricature": [-1, 0, 1, 1.5, 2], "albedo": "equal"},
     STUDIO | {"identities": [6], "sex": "female,male", "age": "25:89:16"},
     STUDIO | {"identities": [8], "gaze_yaw": "-30:30:15", "gaze_pitch": [0, 12], "scale": 3},
 ]

@@ -8,7 +8,8 @@ from support.graphs import rewrite, save_graph
 
 import steadface
 from steadface.datasets.folders import read_people
-from steadface.representations import conventions
+from steadface.representations import conventions, trial
+from steadface.representations.card import Card
 from steadface.samples.samples import Sample, open_samples
 from steadface.scores.table import Scores
 
@@ -65,6 +66,13 @@ def test_another_range_order_and_crop_folded_into_the_network_are_found(net, tmp
     card = steadface.load(loose).card
     assert (card.value_range, card.bgr) == ((0, 1), True)
     assert card.crop == pytest.approx((26.2, 18.2, 226, 218), abs=8)
+
+
+def test_the_order_is_found_where_it_matters_little(shared):
+    fixed = Card(crop="arcface", value_range=(0, 255))
+    path = shared / "models" / "intel-reid-0095.onnx"
+    network, heads = steadface.load(path, "arcface", value_range=(0, 255)), trial.on_heads()
+    assert conventions.settle(network, heads, heads, "heads", fixed).bgr
 
 
 def test_a_network_that_sees_no_faces_keeps_the_defaults(tmp_path):

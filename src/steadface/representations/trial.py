@@ -36,7 +36,9 @@ class Trial:
         vectors, people = self._run(model, parts)
         return Scores.among(model.similarity(vectors, vectors), people)
 
-    def separations(self, model: Representation, parts: int = 1, centred: bool = True) -> np.ndarray:
+    def separations(
+        self, model: Representation, parts: int = 1, centred: bool = True
+    ) -> np.ndarray:
         """Of centred vectors as a rule, since what all faces share says nothing of who they are."""
         vectors, people = self._run(model, parts)
         units = unit_rows(vectors.astype(np.float64))
