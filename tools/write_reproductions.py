@@ -1,19 +1,25 @@
 """Put results into the manual: python tools/write_reproductions.py RESULTS.json...
 
-Each experiment in the files replaces its marked block in docs/reproduce-*.md, and its picture.
-A block marked `<!-- NAME: no tables -->` gives each check's evidence in their place.
+Each experiment in the files replaces its marked block in docs/, and its picture.
+A block marked `<!-- NAME: no tables -->` gives each check's evidence in their place, and one marked
+`<!-- NAME: 4 tables -->` gives that and the first four. `audit-evidence` also replaces the figures
+that every audit's report quotes.
 """
 
 import re
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import msgspec
 from PIL import Image
 
+from steadface.base.formats import write_json
 from steadface.papers.catalogue import EXPERIMENTS
+from steadface.papers.evidence import experiment as evidence
 from steadface.papers.results import Outcome, Reproduction
+from steadface.report.audit.evidence import FILE as EVIDENCE_FILE
 from steadface.report.papers.page import grids
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -33,15 +39,17 @@ def tables(outcome: Outcome) -> Iterator[str]:
         yield "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def measured(outcome: Outcome, with_tables: bool) -> Iterator[str]:
+def measured(outcome: Outcome, most_tables: int | None) -> Iterator[str]:
     yield f"**The claim {'holds' if outcome.holds else 'fails'}.** {' '.join(outcome.notes)}"
     lines = []
     for check in outcome.checks:
-        evidence = "" if check.holds and with_tables else f"{check.evidence}. {check.why or ''}"
+        evidence = (
+            "" if check.holds and most_tables is None else f"{check.evidence}. {check.why or ''}"
+        )
         lines.append(f"- {'Holds' if check.holds else '**Fails**'}. {check.claim}. {evidence}")
     yield "\n".join(map(str.rstrip, lines))
     yield f"![{outcome.shows}](images/{outcome.name}.png)"
-    yield from tables(outcome) if with_tables else ()
+    yield from islice(tables(outcome), most_tables)
 
 
 def write(outcome: Outcome, folder: Path) -> None:
@@ -51,12 +59,14 @@ def write(outcome: Outcome, folder: Path) -> None:
     figure.quantize(128).save(DOCS / "images" / f"{outcome.name}.png", optimize=True)
 
     def block(found: re.Match[str]) -> str:
-        return "\n\n".join([found[1], *measured(outcome, not found[2]), found[3]])
+        most = None if found[2] is None else int(found[2].replace("no", "0"))
+        return "\n\n".join([found[1], *measured(outcome, most), found[3]])
 
-    page = DOCS / f"reproduce-{outcome.name.split('-')[0]}.md"
-    marked = f"(?s)(<!-- {outcome.name}(: no tables)? -->).*?(<!-- end -->)"
-    text = re.sub(marked, block, page.read_text("utf-8"))
-    page.write_text(text, "utf-8")
+    marked = rf"(?s)(<!-- {outcome.name}(?:: (no|\d+) tables)? -->).*?(<!-- end -->)"
+    for page in DOCS.glob("*.md"):
+        page.write_text(re.sub(marked, block, page.read_text("utf-8")), "utf-8")
+    if outcome.name == evidence.EXPERIMENT.name:
+        write_json(EVIDENCE_FILE, evidence.agreements(outcome.ours))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
 from PIL import Image
+from support.audits import ALIGNED
 from support.photos import noise, portrait, save, write_video
 from support.signatures import made_up_people, pair_auc
 
 import steadface
 from steadface.samples.align import warp_to_canvas
+from steadface.samples.geometry import CANVAS_LANDMARKS
+from steadface.stimuli import degrade
 
 PLAIN = "--features", "pixels", "--align", "none"
 
@@ -124,3 +127,34 @@ def test_only_photographs_of_people_give_thresholds(tmp_path):
             source, tmp_path / "a.book", features="hog", align="none", **options
         )
         assert (learned.groups, learned.held_out, learned.calibrated) == (10, 0, False)
+
+
+def test_a_book_mends_a_model_under_the_change_that_it_saw(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("STEADFACE_TRUST", ALIGNED)
+
+    def face(seed):
+        return np.asarray(Image.fromarray(noise(seed, (12, 12))).resize((250, 250)))
+
+    for seed in range(40):
+        save(tmp_path / "loose" / f"{seed}.png", face(seed))
+    flags = "--features", ALIGNED, "--align", "none", "--transform", "mask"
+    result = run("learn", tmp_path / "loose", "--out", tmp_path / "a.book", *flags, "--json").json
+    assert (result["method"], result["groups"], result["images"]) == ("whiten", 40, 160)
+    bare = [face(seed) for seed in range(100, 130)]
+    rng = np.random.default_rng(0)
+    masked = [degrade.paint_mask(one, CANVAS_LANDMARKS, rng) for one in bare]
+
+    def likeness(model):
+        before, after = model.transform(bare), model.transform(masked)
+        assert model.paired_similarity(before, before) == pytest.approx(1, abs=1e-4)
+        scores = model.similarity(before, after)
+        return (scores.diagonal().mean() - scores.mean()) / scores.std()
+
+    assert likeness(steadface.load(result["out"])) > 1.1 * likeness(steadface.load(ALIGNED))
+
+
+def test_heads_take_the_audits_changes_with_any_features(tmp_path):
+    options = {"heads": 2, "transform": "mask,blur,scale", "sheet": tmp_path / "a.png"}
+    for features, method in (ALIGNED, "whiten"), ("hog", "bayes"):
+        learned = steadface.learn("heads", tmp_path / "a.book", features=features, **options)
+        assert (learned.method, learned.images) == (method, 2 * (1 + 3 + 3 + 3))

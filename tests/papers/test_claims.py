@@ -17,9 +17,9 @@ def cells(values):
     return [(row, column) for table in values.values() for row in table.values() for column in row]
 
 
-def test_the_papers_give_values_for_all_but_seven():
+def test_the_papers_give_values_for_all_but_eight():
     without = {"pinto-fig-3", "liao-fig-1", "liao-fig-2", "liao-fig-3b", "liao-fig-3c"}
-    without |= {"liao-orbit-size", "liao-nice-classes"}
+    without |= {"liao-orbit-size", "liao-nice-classes", "audit-evidence"}
     assert EXPERIMENTS.keys() - WITH_VALUES == without
 
 

@@ -29,10 +29,16 @@ def stand_in(monkeypatch):
 
 def test_without_a_name_it_lists_data_and_time(run, tmp_path):
     listed = run("reproduce", "--out", tmp_path / "unused", "--json").json["experiments"]
-    assert len(listed) == 17
+    assert len(listed) == 18
     assert all(one["minutes"] > 0 and one["ours"] is one["holds"] is None for one in listed)
     need_data = {one["name"] for one in listed if one["photographs"]}
-    assert need_data == {"pinto-table-1", "pinto-fig-2", "liao-fig-4", "liao-fig-5"}
+    assert need_data == {
+        "audit-evidence",
+        "pinto-table-1",
+        "pinto-fig-2",
+        "liao-fig-4",
+        "liao-fig-5",
+    }
     assert not (tmp_path / "unused").exists()
     text = run("reproduce").out
     assert all(one["name"] in text for one in listed)

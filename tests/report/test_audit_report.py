@@ -9,7 +9,8 @@ from support.stored import SAMPLES
 import steadface
 from steadface.protocols.audit.baseline import read_results
 from steadface.protocols.audit.results import SkinTone, Tolerance
-from steadface.report.audit.findings import findings
+from steadface.report.audit.findings import caveats, findings
+from steadface.report.audit.tables import evidence_table
 
 SAMPLE = SAMPLES / "audit-results-1.json"
 HOSTILE = {"<script>alert(1)</script>": THUMBNAIL, "=1+1": ALIGNED, "_$\\顔{" + "x" * 80: THUMBNAIL}
@@ -66,6 +67,20 @@ def test_findings_say_which_models_had_aligned_faces():
     assert "aligned" not in said(plain)
     text = said(plain, replace(plain, model="helped", align="truth"))
     assert "Faces are aligned first for helped." in text
+
+
+def test_the_report_says_which_axes_were_checked_against_photographs():
+    sittings = read_results(SAMPLES / "audit-results-2.json")
+    rows = [
+        *sittings.rows,
+        *(replace(one, axis="expression", level=25) for one in sittings.rows[1:]),
+    ]
+    text = " ".join(map(" ".join, caveats(replace(sittings, rows=rows))))
+    assert "Checked against photographs: mask." in text and "Not checked: expression." in text
+    assert [line[1].text for line in evidence_table(sittings).rows] == ["LFW", "MFR2"]
+    sittings.provenance.settings["design"] = "same-sitting"
+    assert "have not been checked" in caveats(sittings)[0].headline
+    assert evidence_table(sittings) is None
 
 
 def test_a_lead_within_the_error_bars_is_not_called_a_win():

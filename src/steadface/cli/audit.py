@@ -143,14 +143,14 @@ def _numbers(flag: str, lists: list[str] | None) -> list[int]:
 
 
 def _print_summary(result: "AuditResult", out: Path) -> None:
-    from steadface.report.audit.findings import about_alignment
+    from steadface.report.audit.findings import caveats
     from steadface.report.audit.tables import summary_tables
 
     for table in summary_tables(result):
         print(table.title)
         print_table(table.header, table.rows)
         print()
-    for finding in about_alignment(result):
+    for finding in caveats(result):
         print(*finding)
     print(f"Report: {out / 'report.html'}")
 

@@ -29,12 +29,15 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="NAMES",
-            help="Make a group of each picture's copies: any of shift,rotation,scale.",
+            help="Make a group of each picture's copies: any of shift, rotation, scale, "
+            "mask, sunglasses, blur, noise, resolution, occlusion, jpeg, darkness, motion.",
         ),
     ] = None,
     heads: Annotated[
         int | None,
-        typer.Option(metavar="N", help="Heads to render.  [default: as for the model signatures]"),
+        typer.Option(
+            metavar="N", help="Heads to render.  [default: as for signatures; 500 to mend]"
+        ),
     ] = None,
     objects: _stimuli.Objects = None,
     sheet: Annotated[

@@ -25,8 +25,14 @@ def command(
     dataset: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="DIR", help="Photographs. Repeat for liao-fig-5.  [default: the fetched lfw]"
+            metavar="DIR",
+            help="Photographs. Repeat for liao-fig-5 and audit-evidence.  "
+            "[default: the fetched lfw]",
         ),
+    ] = None,
+    model: Annotated[
+        list[str] | None,
+        typer.Option("--model", metavar="MODEL", help="A network for audit-evidence. Repeat it."),
     ] = None,
     templates: Annotated[
         Path | None,

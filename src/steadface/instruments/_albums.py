@@ -59,7 +59,7 @@ def open_albums(
             f"{source}: leaving out {lost:,} pictures that are unreadable or show no face"
         )
     if aligned:
-        usable = list(open_samples(map(_placed, usable), "truth"))
+        usable = list(open_samples(map(placed, usable), "truth"))
     by_person = defaultdict(list)
     for photo in usable:
         by_person[photo.person].append(photo)
@@ -85,7 +85,8 @@ def _spread(album: Sequence[PathLike], most: int) -> list[PathLike]:
     return [album[at] for at in np.unique(np.linspace(0, len(album) - 1, most).round().astype(int))]
 
 
-def _placed(photo: Sample) -> Sample:
+def placed(photo: Sample) -> Sample:
+    """With the landmarks that it has if it is a canvas, or else a ready-made crop."""
     pixels = photo.pixels()
     on_canvas = (CANVAS_LANDMARKS + 0.5) * len(pixels) / CANVAS_SIZE - 0.5
     return replace(photo, landmarks=on_canvas if is_canvas(pixels) else arcface_landmarks(pixels))

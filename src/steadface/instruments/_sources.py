@@ -18,6 +18,8 @@ from steadface.datasets.copies import distinct_people
 from steadface.datasets.folders import Tree
 from steadface.datasets.frames import VIDEO_SUFFIXES
 from steadface.datasets.video import is_video, track_faces
+from steadface.instruments._albums import placed
+from steadface.instruments._changes import CHANGES, changed_heads, changed_photograph
 from steadface.representations.base import Representation
 from steadface.representations.signatures.orbits import Orbit, orbit_vectors, transformed_orbit
 from steadface.representations.signatures.portraits import head_orbits
@@ -39,9 +41,11 @@ class Material:
     align: str
     face: str | int
     strict: bool
+    seed: int = 0
     orbits: list[Orbit] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     people: list[int] = field(default_factory=list)  # The orbits that are photographs of a person.
+    changed: int = 0  # The orbits that are one picture, and then its copies under ``CHANGES``.
     photos: dict[int, list[Sample]] = field(default_factory=dict)  # Behind each orbit that has any.
     _vectors: list[Vectors] = field(default_factory=list)
     _checksums: list[str] = field(default_factory=list)
@@ -57,6 +61,11 @@ class Material:
 
     def add_heads(self, count: int, seed: int) -> None:
         self._add(head_orbits(count, seed), digest("heads", count, seed))
+
+    def add_changed_heads(self, count: int, transformations: Sequence[str]) -> None:
+        orbits = changed_heads(count, transformations, self.seed)
+        self._add(orbits, digest("changed heads", count, self.seed))
+        self.changed += count
 
     def add_objects(self, cast: Cast) -> None:
         self._add(object_orbits(cast), digest(cast.checksum, cast.seed))
@@ -116,8 +125,8 @@ class Material:
 
     def _add_people(self, source: PathLike, tree: Tree) -> None:
         found = tree.people()
-        placed = {path for album in found.values() for path in album}
-        self._skip_loose(path for path in tree.files if path not in placed)
+        filed = {path for album in found.values() for path in album}
+        self._skip_loose(path for path in tree.files if path not in filed)
         people = distinct_people(source, found)
         unseen = self._unseen(source, [path for album in people.values() for path in album])
         photos = self._open(
@@ -142,10 +151,20 @@ class Material:
     ) -> None:
         unseen = self._unseen(source, pictures)
         photos = self._open([path for path in pictures if path in unseen])
-        orbits = [
-            transformed_orbit(Path(photo.name).name, photo.canvas, transformations)
-            for photo in photos.items
-        ]
+        if set(transformations).isdisjoint(CHANGES):
+            orbits = [
+                transformed_orbit(Path(photo.name).name, photo.canvas, transformations)
+                for photo in photos
+            ]
+        else:
+            faces = open_samples(map(placed, photos), "truth") if self.align == "none" else photos
+            orbits = [
+                changed_photograph(
+                    Path(one.name).name, one.canvas, transformations, (at, self.seed)
+                )
+                for at, one in enumerate(faces, len(self.orbits))
+            ]
+            self.changed += len(orbits)
         self.photos |= {number: [one] for number, one in enumerate(photos, len(self.orbits))}
         self._add(orbits, photos.checksum)
 

@@ -12,10 +12,12 @@ from steadface.base import provenance, runtime
 from steadface.base.errors import InputError, check_choice
 from steadface.base.outputs import Output, claim_archive
 from steadface.base.storage import PathLike
-from steadface.instruments._models import sketches_of
+from steadface.instruments._changes import CHANGES, USUAL_HEADS
+from steadface.instruments._models import FOREIGN, sketches_of
 from steadface.instruments._sources import Material
 from steadface.report.orbit_sheet import write_orbit_sheet
 from steadface.representations import zoo
+from steadface.representations.signatures import whitening
 from steadface.representations.signatures.book import Book
 from steadface.representations.signatures.book_file import write_book
 from steadface.representations.signatures.default_book import HEADS
@@ -77,9 +79,12 @@ def learn(
         track of a face is a group; and ``"heads"``, for rendered heads.
     features, crop, value_range, bgr : the feature model, as in :func:`steadface.load`.
     method, components, min_orbit, response, pooling : as in :class:`steadface.TemplateModel`.
-    transform : any of ``"shift"``, ``"rotation"`` and ``"scale"``. Each picture then becomes a
-        group of its own transformed copies.
-    heads : how many heads to render. By default, as many as for the model ``signatures``.
+    transform : any of ``"shift"``, ``"rotation"`` and ``"scale"``, and of the audit's axes
+        ``"mask"``, ``"sunglasses"``, ``"blur"``, ``"noise"``, ``"resolution"``, ``"occlusion"``,
+        ``"jpeg"``, ``"darkness"`` and ``"motion"``. Each picture then becomes a group of its own
+        changed copies. With such an axis and a network for ``features``, the book only shrinks what
+        the change does to the network's vectors, unless ``method`` or ``components`` is given.
+    heads : how many heads to render. By default as many as for ``signatures``; with an axis, 500.
     objects : ``"chairs"``, ``"paperclips"`` or a folder of meshes, each turned through a group of
         views. ``sources`` may then be empty, and ``crop`` is ``"whole"`` by default.
     sheet : a ``.png`` or ``.jpg`` file for a contact sheet of the groups.
@@ -112,9 +117,11 @@ def learn(
         sheet_output = Output(sheet.parent, "learn", {sheet.name: [sheet]})
     with runtime.settings(jobs=jobs, device=device, progress=progress):
         model = zoo.load(features, crop, value_range=value_range, bgr=bgr)
-        material = Material(align, parse_pick(face), strict)
+        material = Material(align, parse_pick(face), strict, seed)
         for source in listed:
-            if _is_heads(source):
+            if _is_heads(source) and not set(transformations).isdisjoint(CHANGES):
+                material.add_changed_heads(USUAL_HEADS if heads is None else heads, transformations)
+            elif _is_heads(source):
                 material.add_heads(HEADS if heads is None else heads, seed)
             else:
                 material.add_files(source, transformations)
@@ -134,7 +141,16 @@ def learn(
         groups = np.repeat(np.arange(len(sizes)), sizes)
         vectors = stack_rows(material.vectors(model), len(groups))
         grouping = without(held_out, groups, recipe)
-        book = Book(model, fit_templates(vectors, grouping, recipe))
+        mends = (
+            (method, components, min_orbit) == (None, None, None)
+            and model._kind in FOREIGN
+            and material.changed == len(sizes)
+            and vectors.shape[1] <= whitening.LONGEST
+        )
+        if mends:
+            book = Book(model, whitening.whiten_changes(vectors, sizes))
+        else:
+            book = Book(model, fit_templates(vectors, grouping, recipe))
         if len(held_out):
             scores = held_out_scores(book, recipe, vectors, groups, people, seed)
             aside = Samples([photo for group in held_out for photo in material.photos[group]])
@@ -148,12 +164,13 @@ def learn(
     origin = {"sources": [Path(source).name for source in listed], "transform": transformations}
     if cast:
         origin |= {"objects": [cast.kind], "meshes": cast.digests}
-    settings = msgspec.structs.asdict(recipe) | origin | counts | {"align": align}
+    learned = {"method": whitening.METHOD} if mends else msgspec.structs.asdict(recipe)
+    settings = learned | origin | counts | {"align": align}
     book.provenance = provenance.record(settings, seed, material.checksum)
     write_book(out, book)
     return Learned(
         os.fspath(out),
-        recipe.method,
+        learned["method"],
         **counts,
         held_out=len(held_out),
         too_small=int((~usable).sum()),
@@ -170,8 +187,8 @@ def _parse_transformations(transform: str | Sequence[str]) -> list[str]:
     text = transform if isinstance(transform, str) else ",".join(transform)
     names = re.findall(r"[^,+\s]+", text.lower())
     for name in names:
-        check_choice("transform", name, TRANSFORMATIONS)
-    return names
+        check_choice("transform", name, (*TRANSFORMATIONS, *CHANGES))
+    return list(dict.fromkeys(names))
 
 
 def _check_suffix(path: PathLike, suffixes: Sequence[str]) -> None:

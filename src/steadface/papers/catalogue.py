@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from steadface.base.errors import InputError
+from steadface.papers.evidence import experiment as evidence
 from steadface.papers.experiment import Experiment
 from steadface.papers.liao import (
     fig_1_2,
@@ -38,6 +39,7 @@ EXPERIMENTS = {
         fig_5.EXPERIMENT,
         orbit_size.EXPERIMENT,
         nice_classes.EXPERIMENT,
+        evidence.EXPERIMENT,
     )
 }
 

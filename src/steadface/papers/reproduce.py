@@ -14,6 +14,7 @@ from steadface.base.formats import check_version, write_json
 from steadface.base.outputs import Output
 from steadface.base.sharing import shareable
 from steadface.base.storage import PathLike
+from steadface.instruments._models import as_list
 from steadface.papers.catalogue import EXPERIMENTS, find_experiments
 from steadface.papers.experiment import Experiment, Measured
 from steadface.papers.results import VERSION, Outcome, Reproduction
@@ -28,6 +29,7 @@ def reproduce(
     out: PathLike | None = None,
     quick: bool = False,
     dataset: PathLike | Sequence[PathLike] = (),
+    model: PathLike | Sequence[PathLike] = (),
     templates: PathLike | None = None,
     backgrounds: PathLike | None = None,
     align: str = "detect",
@@ -47,6 +49,7 @@ def reproduce(
         experiments that it already holds stay in both files.
     quick : run smaller versions, which are marked as such. They use View 1 of LFW.
     dataset : one or more folders of photographs, in place of the fetched LFW.
+    model : one or more trained networks, for ``audit-evidence``.
     templates : a folder of people that gives the one book of ``liao-fig-4`` and ``liao-fig-5``.
         Without it, each fold's training people give a book.
     backgrounds : a folder of photographs to put behind rendered heads, in place of the bundled few.
@@ -66,7 +69,8 @@ def reproduce(
         if not Path(folder).is_dir():
             raise InputError(f"{folder}: no such folder")
     sources = [dataset] if isinstance(dataset, str | os.PathLike) else list(dataset)
-    run = Run(Path(out), quick, sources or Run.sources, templates, backgrounds, align, seed)
+    models = [os.fspath(one) for one in as_list(model)]
+    run = Run(Path(out), quick, sources or Run.sources, templates, backgrounds, align, seed, models)
     with runtime.settings(jobs=jobs, device=device, progress=progress):
         if any(experiment.photographs for experiment in experiments):
             run.dataset()  # Refuses missing data now, and not after an hour of other work.
@@ -123,6 +127,7 @@ def _outcome(experiment: Experiment, measured: Measured, run: Run) -> Outcome:
     settings = {
         "quick": run.quick,
         "dataset": list(map(str, run.sources)) if experiment.photographs else [],
+        "models": list(run.models),
         "templates": run.templates and str(run.templates),
         "backgrounds": run.backgrounds and str(run.backgrounds),
         "align": run.align,

@@ -33,6 +33,7 @@ class Run:
     backgrounds: PathLike | None = None
     align: str = "detect"
     seed: int = 0
+    models: Sequence[str] = ()
 
     @cached_property
     def datasets(self) -> dict[str, Dataset]:

@@ -109,7 +109,7 @@ class Sittings(_Rendered):
     def enrolled(self, number: int) -> Picture:
         head, earlier = divmod(number, ENROLMENTS)
         day = self._sitting(head, 1 + earlier)
-        return _photographed(day, {}, day.scene)
+        return photograph(day, {}, day.scene)
 
     def _sitting(self, head: int, day: int) -> sittings.Sitting:
         solid = self._solids[head]
@@ -121,10 +121,10 @@ class Sittings(_Rendered):
     def _shoot(self, number: int, changes: dict[str, Any], scene: np.ndarray) -> Picture:
         day = self._days[number]
         scale = day.view.scale * changes.get("scale", 1)
-        return _photographed(day, changes | {"scale": scale}, scene)
+        return photograph(day, changes | {"scale": scale}, scene)
 
 
-def _photographed(day: sittings.Sitting, changes: dict[str, Any], scene: np.ndarray) -> Picture:
+def photograph(day: sittings.Sitting, changes: dict[str, Any], scene: np.ndarray) -> Picture:
     sample = day.photograph(rendering := day.render(**changes), scene)
     return picture_of(rendering, sample.pixels())._replace(landmarks=sample.landmarks)
 

@@ -14,6 +14,7 @@ from steadface.protocols.audit.results import (
     Tolerance,
 )
 from steadface.report.audit.curves import Curves, by_axis, by_model, shared_rows
+from steadface.report.audit.evidence import checked
 from steadface.report.audit.wording import BACKGROUNDS, amount, level_ranges, listed, regression
 from steadface.report.page import percent
 
@@ -27,7 +28,11 @@ class Finding(NamedTuple):
 
 def findings(result: AuditResult) -> list[Finding]:
     about_models = _about_axes if result.suite == "axes" else _about_levels
-    return [*about_baseline(result), *about_models(result), *about_alignment(result)]
+    return [*about_baseline(result), *about_models(result), *caveats(result)]
+
+
+def caveats(result: AuditResult) -> list[Finding]:
+    return [*_about_evidence(result), *_about_alignment(result)]
 
 
 def regressions(result: AuditResult) -> list[str]:
@@ -189,7 +194,26 @@ def _about_skin_tones(result: AuditResult) -> Finding:
     return Finding("No gap between skin tones exceeds its intervals.", caveat)
 
 
-def about_alignment(result: AuditResult) -> Iterator[Finding]:
+def _about_evidence(result: AuditResult) -> Iterator[Finding]:
+    if result.suite != "axes" or result.thing != "head":
+        return
+    advice = "--photos measures on your own."
+    if not (known := checked(result)):
+        yield Finding("These figures have not been checked against photographs.", advice)
+        return
+    axes = dict.fromkeys(row.axis for row in result.rows)
+    unchecked = [axis for axis in axes if all(one.axis != axis for one in known)]
+    worst = max(known, key=lambda one: abs(one.eer_on_heads - one.eer_on_photographs))
+    yield Finding(
+        f"Checked against photographs: {listed(axis for axis in axes if axis not in unchecked)}.",
+        f"The widest gap was in {worst.axis}: networks' EER averaged {_whole(worst.eer_on_heads)} "
+        f"on heads and {_whole(worst.eer_on_photographs)} on {worst.photographs}. "
+        + (f"Not checked: {listed(unchecked)}. " if unchecked else "")
+        + advice,
+    )
+
+
+def _about_alignment(result: AuditResult) -> Iterator[Finding]:
     if result.design == "photos":
         if result.rows[0].align == "truth":
             detail = "--align detect tests the detector on the changed pictures too."

@@ -59,6 +59,7 @@ def write_report(
         head_count_panels=_head_count_panels(result),
         tables=tables.summary_tables(result),
         errors=tables.error_table(result) if result.suite == "axes" else None,
+        evidence=tables.evidence_table(result),
         names=settings.get("people"),
         skin_tones=tables.skin_tone_table(result) if result.skin_tones else None,
         portraits={head: plots.picture_uri(portraits[head]) for head in sorted(confused)},

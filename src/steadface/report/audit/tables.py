@@ -9,6 +9,7 @@ from steadface.protocols.audit.axes import AXES
 from steadface.protocols.audit.results import COMPOSITE, AuditResult, Row, Tolerance
 from steadface.report.audit import wording
 from steadface.report.audit.curves import by_axis, by_model, shared_rows
+from steadface.report.audit.evidence import checked
 from steadface.report.page import percent
 
 
@@ -47,6 +48,21 @@ def error_table(result: AuditResult) -> Table:
         f"{100 * (result.fmr or 0):g}%"
     )
     return Table(title, ["Condition", *result.models], rows)
+
+
+def evidence_table(result: AuditResult) -> Table | None:
+    rows = [
+        [
+            Cell(AXES[one.axis].title),
+            Cell(one.photographs),
+            Cell(f"{one.correlation:.2f}"),
+            Cell(percent(one.eer_on_heads)),
+            Cell(percent(one.eer_on_photographs)),
+        ]
+        for one in checked(result)
+    ]
+    header = ["Axis", "Photographs", "Rank correlation", "EER on heads", "EER on photographs"]
+    return Table("Heads beside photographs, for other models", header, rows) if rows else None
 
 
 def skin_tone_table(result: AuditResult) -> Table:

@@ -124,7 +124,26 @@ class Sheet:
         axes.grid(False)
 
 
-Panel = Lines | Bars | Sheet
+@dataclass(frozen=True)
+class Scatter:
+    """Two measures of the same fractions. Points on the diagonal agree."""
+
+    title: str
+    x_label: str
+    y_label: str
+    points: dict[str, list[tuple[float, float]]]
+
+    def draw(self, axes: Axes) -> None:
+        axes.axline((0, 0), slope=1, **plots.REFERENCE)
+        for number, (label, points) in enumerate(self.points.items()):
+            style: dict[str, Any] = plots.series(number) | {"linestyle": "none", "alpha": 0.8}
+            axes.plot(*zip(*points, strict=True), label=label, **style)
+        axes.set(xlabel=self.x_label, ylabel=self.y_label, xlim=(-0.01, 0.55), ylim=(-0.01, 0.55))
+        _as_percent(axes.xaxis)
+        _as_percent(axes.yaxis)
+
+
+Panel = Lines | Bars | Sheet | Scatter
 
 
 def draw_figure(path: PathLike, title: str, panels: Sequence[Panel]) -> None:

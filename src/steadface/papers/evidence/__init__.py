@@ -1,0 +1,1 @@
+"""Does the audit predict photographs? Rendered heads beside people, axis by axis."""
