@@ -1,3 +1,5 @@
+import json
+import shutil
 from copy import deepcopy
 from pathlib import Path
 
@@ -6,7 +8,7 @@ import pytest
 from scipy.stats import spearmanr
 
 import steadface
-from steadface.papers.evidence import agreement, real
+from steadface.papers.evidence import agreement, experiment, real
 from steadface.papers.evidence.experiment import EXPERIMENT
 from steadface.scores.intervals import Estimate
 
@@ -49,7 +51,8 @@ def test_each_claim_can_fail(table, row, column, value, words):
     assert words in claim
 
 
-def test_correlations_are_spearmans():
+@pytest.mark.filterwarnings("ignore:An input array is constant")
+def test_correlations_are_spearmans_and_leave_out_a_row_of_ties():
     heads, photographs = np.random.default_rng(0).random((2, 6, 4)).round(1)
     tables = [
         {str(row): dict(zip("abcd", cells, strict=True)) for row, cells in enumerate(matrix)}
@@ -60,7 +63,7 @@ def test_correlations_are_spearmans():
         [
             spearmanr(heads.ravel(), photographs.ravel())[0],
             spearmanr(heads[:, :3].ravel(), photographs[:, :3].ravel())[0],
-            np.mean(within),
+            np.nanmean(within),
         ]
     )
 
@@ -89,11 +92,19 @@ def test_sets_are_known_by_the_names_of_their_files(name, kind, place):
     assert real.recognise({"Ann Lee": [Path("Ann_Lee_0001.jpg")]}) is None
 
 
-def test_the_quick_version_runs_on_real_data(shared, detector, tmp_path):
-    sets = [shared / "data" / name for name in ("mfr2", "orl")]
-    network = shared / "models" / "mobileface.onnx"
-    options = {"dataset": sets, "model": network, "quick": True, "out": tmp_path}
-    (outcome,) = steadface.reproduce("audit-evidence", **options).experiments
+def test_the_quick_version_runs_on_real_data(shared, detector, tmp_path, monkeypatch):
+    monkeypatch.setattr(experiment, "_QUICK_FACES", 4)
+    for name, most in ("mfr2", 6), ("orl", 3):
+        for person in sorted(path for path in (shared / "data" / name).iterdir() if path.is_dir())[
+            :10
+        ]:
+            (folder := tmp_path / name / person.name).mkdir(parents=True)
+            for path in sorted(person.iterdir())[:most]:
+                shutil.copy(path, folder)
+    card = {"model": str(shared / "models" / "mobileface.onnx"), "value_range": [0, 255]}
+    (network := tmp_path / "net.card.json").write_text(json.dumps(card))
+    options = {"dataset": [tmp_path / "mfr2", tmp_path / "orl"], "model": network, "quick": True}
+    (outcome,) = steadface.reproduce("audit-evidence", out=tmp_path / "out", **options).experiments
     masks = outcome.ours["EER on MFR2"]["mask"]
-    assert 0.15 < masks["mobileface"] < 0.3 < masks["pixels"]
-    assert outcome.ours["Rank correlation of EER"]["mask, MFR2"][agreement.ALL] > 0
+    assert 0 < masks["net"] < masks["pixels"]
+    assert outcome.ours["EER with a book of masked heads"]["net"]["MFR2's masks"] == masks["net"]

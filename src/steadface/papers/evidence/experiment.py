@@ -40,7 +40,10 @@ _QUICK_AXES, _QUICK_FACES = ("mask", "sunglasses", "occlusion"), 12
 
 
 def measure(run: Run) -> Measured:
-    networks = {Path(name).name.removesuffix(".onnx"): zoo.load(name) for name in run.models}
+    networks = {
+        Path(name).name.removesuffix(".onnx").removesuffix(".card.json"): zoo.load(name)
+        for name in run.models
+    }
     if len(networks) < len(run.models) or networks.keys() & set(BUILT_IN):
         raise InputError("--model: give each network once, under a file name of its own")
     models = networks | {name: zoo.load(name) for name in BUILT_IN[run.quick :]}

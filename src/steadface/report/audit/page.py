@@ -18,6 +18,8 @@ from steadface.samples import crops
 _THUMBNAIL_SIZE = 200
 _CLOSE_UP = (40.0, 40.0, 210.0, 210.0)
 _AXES_OF_THE_FRAME = (COMPOSITE, "position", "scale", "background")  # A close-up would hide them.
+# A sitting has its own amount of these, so their first step is no zero.
+_AXES_OF_THE_DAY = ("yaw", "pitch", "roll", "light-side", "light-above", "expression")
 _GLYPHS = dict(zip("osD^vPX*", "●■◆▲▼✚✖★", strict=True))
 
 
@@ -53,9 +55,7 @@ def write_report(
             for model, style in zip(result.models, styles, strict=True)
         ],
         margin=curves.MARGIN,
-        panels=[
-            _panel(group, examples, len(groups) == 1, result.thing) for group in groups.values()
-        ],
+        panels=[_panel(group, examples, len(groups) == 1, result) for group in groups.values()],
         head_count_panels=_head_count_panels(result),
         tables=tables.summary_tables(result),
         errors=tables.error_table(result) if result.suite == "axes" else None,
@@ -70,7 +70,7 @@ def write_report(
 
 
 def _panel(
-    group: curves.Curves, examples: Mapping[Condition, np.ndarray], wide: bool, thing: str
+    group: curves.Curves, examples: Mapping[Condition, np.ndarray], wide: bool, result: AuditResult
 ) -> Panel:
     rows = curves.shared_rows(group)
     axis = rows[0].axis
@@ -79,11 +79,13 @@ def _panel(
         labels = [f"Level {row.level}" for row in rows]
     else:
         title, about = AXES[axis].title, AXES[axis].about
-        if thing == "object":
+        if result.thing == "object":
             about = wording.for_objects(about)
-        elif thing == "face":
+        elif result.thing == "face":
             about = wording.for_photographs(about)
         labels = [wording.amount(axis, row.level) for row in rows]
+        if result.design == "sittings" and axis in _AXES_OF_THE_DAY:
+            labels[0] = "own"
     missed = [
         f"{row.missed} of {row.trials} at {label}"
         for row, label in zip(rows, labels, strict=True)
