@@ -17,7 +17,7 @@ from steadface.base.formats import write_json
 from steadface.datasets.layouts import open_pairs
 from steadface.representations import zoo
 from steadface.representations.shipped import shipped_key
-from steadface.representations.signatures.default_book import recipe_key
+from steadface.representations.signatures.default_book import FEATURES, recipe_key
 from steadface.samples import geometry
 from steadface.samples.geometry import CANVAS_LANDMARKS
 from steadface.samples.samples import open_samples
@@ -27,7 +27,7 @@ from steadface.scores.table import Scores
 
 def key_of(name: str) -> str | None:
     if name == "signatures":
-        return shipped_key(recipe_key(zoo.load("multiscale")))
+        return shipped_key(recipe_key(zoo.load(FEATURES)))
     return shipped_key(zoo.load(name)._fingerprint())
 
 

@@ -18,8 +18,13 @@ def command(
         ),
     ] = None,
     features: Annotated[
-        str, typer.Option(metavar="MODEL", help=_options.MODEL_HELP)
-    ] = "multiscale",
+        str | None,
+        typer.Option(
+            metavar="MODEL",
+            help=_options.MODEL_HELP,
+            show_default="multiscale-v2 for aligned faces",
+        ),
+    ] = None,
     method: _learning.Method = None,
     components: _learning.Components = None,
     min_orbit: _learning.MinOrbit = None,

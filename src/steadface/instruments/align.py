@@ -16,8 +16,12 @@ from steadface.base.progress import track
 from steadface.base.storage import PathLike
 from steadface.datasets.folders import list_images
 from steadface.datasets.text import folded
+from steadface.representations.landmarks.cascade import shipped_cascade
+from steadface.representations.landmarks.layout import NAMES
+from steadface.representations.landmarks.pose import Pose, estimate_pose
+from steadface.samples import geometry
 from steadface.samples.align import FoundFace, Pick, parse_pick
-from steadface.samples.images import read_image
+from steadface.samples.images import read_image, to_grey
 from steadface.samples.samples import Sample, Skipped, open_samples
 
 
@@ -25,6 +29,8 @@ class AlignedFile(msgspec.Struct, frozen=True):
     photo: str
     path: str
     face: FoundFace | None
+    landmarks: dict[str, tuple[float, float]]  # In pixels of the photograph.
+    pose: Pose
 
 
 class Alignment(msgspec.Struct, frozen=True):
@@ -55,7 +61,8 @@ def align(
     Returns
     -------
     A result with the count of ``images``, their ``files`` (each with the ``photo``, the ``path``
-    written and where the ``face`` lay), and what was ``skipped``, with the reasons.
+    written, where the ``face`` lay, its dense ``landmarks`` by name and its ``pose``), and what was
+    ``skipped``, with the reasons.
     """
     with runtime.settings(jobs=jobs, progress=progress):
         pick = parse_pick(face)
@@ -75,14 +82,23 @@ def align(
         photos = open_samples(names, pick=pick, strict=strict)
 
         def write(photo: Sample) -> AlignedFile:
-            name = names[Path(photo.name)]
+            name, canvas = names[Path(photo.name)], photo.canvas()
             with storage.atomic_path(folder / name) as partial:
-                Image.fromarray(photo.canvas()).save(partial, compress_level=1)
-            return AlignedFile(photo.name, str(output.folder / name), photo.face)
+                Image.fromarray(canvas).save(partial, compress_level=1)
+            points = _dense_landmarks(photo, canvas)
+            named = dict(zip(NAMES, map(tuple, points.round(1).tolist()), strict=True))
+            path = str(output.folder / name)
+            return AlignedFile(photo.name, path, photo.face, named, estimate_pose(points))
 
         with output.writing() as folder:
             files = list(track(runtime.parallel_map(write, photos.items), "Writing", len(photos)))
     return Alignment(len(files), str(out), files, photos.skipped)
+
+
+def _dense_landmarks(photo: Sample, canvas: np.ndarray) -> np.ndarray:
+    assert photo.landmarks is not None
+    onto_canvas = geometry.fit_similarity(photo.landmarks, geometry.CANVAS_LANDMARKS)
+    return geometry.undo(onto_canvas, shipped_cascade().find(to_grey(canvas)))
 
 
 def _names(named: list[Path], out: Path) -> dict[Path, str]:

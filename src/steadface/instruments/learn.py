@@ -48,7 +48,7 @@ def learn(
     sources: PathLike | Iterable[PathLike],
     out: PathLike,
     *,
-    features: zoo.ModelLike = "multiscale",
+    features: zoo.ModelLike | None = None,
     method: str | None = None,
     components: int | None = None,
     min_orbit: int | None = None,
@@ -77,7 +77,8 @@ def learn(
     ----------
     sources : folders with a sub-folder for each person; videos, or folders of them, in which each
         track of a face is a group; and ``"heads"``, for rendered heads.
-    features, crop, value_range, bgr : the feature model, as in :func:`steadface.load`.
+    features, crop, value_range, bgr : the feature model, as in :func:`steadface.load`. By default
+        it is ``"multiscale-v2"``, or with a ``crop`` or without alignment ``"multiscale"``.
     method, components, min_orbit, response, pooling : as in :class:`steadface.TemplateModel`.
     transform : any of ``"shift"``, ``"rotation"`` and ``"scale"``, and of the audit's axes
         ``"mask"``, ``"sunglasses"``, ``"blur"``, ``"noise"``, ``"resolution"``, ``"occlusion"``,
@@ -105,6 +106,8 @@ def learn(
     cast = None if objects is None else Cast(objects, "own", seed)
     if cast and crop is None:
         crop = "whole"
+    if features is None:  # Landmarks are found only on whole, aligned faces.
+        features = "multiscale-v2" if align == "detect" and crop is None else "multiscale"
     transformations = _parse_transformations(transform)
     rendered = all(map(_is_heads, listed))
     recipe = make_recipe(method, components, min_orbit, response, pooling, rendered=rendered)

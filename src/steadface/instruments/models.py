@@ -21,6 +21,6 @@ def models() -> ModelList:
     entries = []
     for name, about in zoo.summaries().items():
         # Loading the default book would build it, and it takes the same input as its features.
-        model = zoo.load("multiscale" if name == "signatures" else name)
+        model = zoo.load("multiscale-v2" if name == "signatures" else name)
         entries.append(NamedModel(name, model.size, model.aligned, about))
     return ModelList(entries)

@@ -36,6 +36,7 @@ _CLASSES = {
     "lpq": "descriptors.lpq:LPQ",
     "ltp": "descriptors.ltp:LTP",
     "multiscale": "descriptors.multiscale:Multiscale",
+    "multiscale-v2": "descriptors.multiscale:MultiscaleV2",
     "v1-like": "cortex.v1.model:V1Like",
     "ht": "cortex.ht.model:HT",
     "hmax": "signatures.hmax:HMAX",
@@ -52,6 +53,7 @@ _SUMMARIES = {
     "v1-like": "Normalised, pooled Gabor responses (Pinto & Cox)",
     "hmax": "Gabors, then natural patches, each max-pooled",
     "multiscale": "Descriptors at several scales, at fixed places on the face",
+    "multiscale-v2": "Descriptors anchored to dense landmarks, with the pose undone",
     "signatures": "The default template book, learned from rendered heads",
 }
 

@@ -72,9 +72,11 @@ class Sitting:
         """The day's view, with ``changes`` to its fields."""
         return render_head(self.head, replace(self.view, **changes), FRAME)
 
-    def photograph(self, rendering: Rendering, behind: np.ndarray | None = None) -> Sample:
-        """Through the day's camera, with landmarks that err as a detector's do."""
-        rng = np.random.default_rng(self._camera)
+    def photograph(
+        self, rendering: Rendering, behind: np.ndarray | None = None, camera: int = 0
+    ) -> Sample:
+        """Through one of the day's cameras, with landmarks that err as a detector's do."""
+        rng = np.random.default_rng(self._camera + camera)
         pixels = rendering.over(self.scene if behind is None else behind)
         pixels = _photographed(pixels, self._exposure, rng)
         landmarks = _detected(rendering, rng) if len(rendering.landmarks) else None

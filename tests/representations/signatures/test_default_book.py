@@ -36,13 +36,11 @@ def test_it_works_without_a_home_and_ignores_another_recipes_calibration(builds,
 
 def test_a_book_of_heads_beats_its_features_on_other_heads(tmp_path, monkeypatch):
     monkeypatch.setattr(portraits, "_SCENES", 10)
-    learned = steadface.learn("heads", tmp_path / "a.book", features="hog", heads=9)
-    assert (learned.groups, learned.images) == (9, 108)
-    new = [
-        picture for orbit in portraits.head_orbits(6, seed=1) for picture in orbit.pictures()[::2]
-    ]
+    learned = steadface.learn("heads", tmp_path / "a.book", features="hog", heads=20)
+    assert (learned.groups, learned.images) == (20, 100)
+    new = [picture for orbit in portraits.head_orbits(6, seed=1) for picture in orbit.pictures()]
     plain, book = (
-        pair_auc(steadface.load(model), new, np.repeat(range(6), 6))
+        pair_auc(steadface.load(model), new, np.repeat(range(6), 5))
         for model in ("hog", learned.out)
     )
     assert book > plain + 0.02

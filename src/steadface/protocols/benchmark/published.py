@@ -76,7 +76,7 @@ def lfw_rules(models: Sequence[Representation], *, learned: bool, detected: bool
     Any book or network counts as made from labelled outside data, the widest of the protocols.
     """
     from_data = _kinds(models) - _DATA_FREE_KINDS
-    if from_data - {"hmax"}:
+    if from_data - {"hmax", "multiscale-v2"}:  # These learn from pictures that name nobody.
         return "unrestricted, labelled outside data"
     outside = "label-free" if detected or from_data else "no"
     return f"{'unrestricted' if learned else 'restricted'}, {outside} outside data"

@@ -1,9 +1,8 @@
-"""Our strongest hand-built features: five descriptors, each at its own scale and place.
+"""Our strongest hand-built features: several descriptors, each at its own scale and place.
 
-After Chen, Cao, Wen & Sun, "Blessing of dimensionality" (CVPR 2013), but the patches lie at fixed
-places of the canvas, so no landmark is needed. The left half of the face and the mirrored right
-half are described alike and averaged. That halves the length, and cancels to first order whatever
-a turn of the head or a light from one side adds to one half and takes from the other.
+After Chen, Cao, Wen & Sun, "Blessing of dimensionality" (CVPR 2013). The left half of the face and
+the mirrored right half are described alike and mixed. That halves the length, and cancels to first
+order what a turn of the head or a light from one side adds to one half and takes from the other.
 
 The sizes and weights were chosen on LFW View 1.
 """
@@ -20,7 +19,7 @@ _MIDLINE, _WIDTH, _MARGIN = 126, 64, 16
 
 
 class Multiscale(Representation):
-    """Descriptors at several scales, on an aligned face's canvas and its mirror image."""
+    """Descriptors at several scales, at fixed places of an aligned face's canvas."""
 
     _kind = "multiscale"
 
@@ -31,10 +30,26 @@ class Multiscale(Representation):
         # Here, so that a command whose vectors are all cached never waits for Numba.
         from steadface.representations.descriptors.half_face import describe_half
 
-        pixels = image if isinstance(image, np.ndarray) else read_image(image)
-        if self.crop is None and not crops.is_canvas(pixels):
-            pixels = crops.onto_canvas(to_grey(read_image(pixels)))
-        rows = self._grey_input(pixels)[_TOP : _TOP + _HEIGHT]
+        rows = self._canvas(image)[_TOP : _TOP + _HEIGHT]
         left = rows[:, _MIDLINE - _WIDTH : _MIDLINE + _MARGIN]
         right = rows[:, _MIDLINE - _MARGIN : _MIDLINE + _WIDTH]
         return (describe_half(left.copy()) + describe_half(right[:, ::-1].copy())) / 2
+
+    def _canvas(self, image: ImageLike) -> np.ndarray:
+        pixels = image if isinstance(image, np.ndarray) else read_image(image)
+        if self.crop is None and not crops.is_canvas(pixels):
+            pixels = crops.onto_canvas(to_grey(read_image(pixels)))
+        return self._grey_input(pixels)
+
+
+class MultiscaleV2(Multiscale):
+    """Descriptors at several scales, anchored to dense landmarks, with the pose undone."""
+
+    _kind = "multiscale-v2"
+
+    def _encode(self, image: ImageLike) -> np.ndarray:
+        from steadface.representations.descriptors.anchored import describe_face
+        from steadface.representations.landmarks.cascade import shipped_cascade
+
+        grey = np.rint(255 * self._canvas(image)).astype(np.uint8)
+        return describe_face(grey, shipped_cascade().find(grey))

@@ -96,8 +96,14 @@ def _leading_eigenvectors(
     centred: np.ndarray, count: int, rows: int, uncentred_trace: float
 ) -> tuple[np.ndarray, np.ndarray]:
     count = min(count, rows - 1, len(centred))
+    # Unnormalised, the power iteration cubes the eigenvalues, and the small ones drown in rounding.
     vectors, values, _ = randomized_svd(
-        centred, count, n_oversamples=max(count // 8, 20), n_iter=1, random_state=0
+        centred,
+        count,
+        n_oversamples=max(count // 8, 20),
+        n_iter=1,
+        power_iteration_normalizer="LU",
+        random_state=0,
     )
     real = values > max(1e-5 * values[0], 2e-7 * uncentred_trace)  # The rest is float32's rounding.
     if not real.any():

@@ -20,16 +20,17 @@ from steadface.representations.signatures.fitting import fit_templates, group_ro
 from steadface.representations.signatures.recipe import make_recipe
 from steadface.samples.cache import stack_rows
 
-HEADS = 800
+HEADS = 1200
+FEATURES = "multiscale-v2"
 
 # Raise it whenever a change to the renderer, the portraits or the fitting would change the book.
-_EDITION = 2
+_EDITION = 3
 _SEED = 0
 _RECIPE = make_recipe(rendered=True)
 
 
 def load_default_book(restore: Restore) -> Book:
-    features = restore({"kind": "multiscale"})
+    features = restore({"kind": FEATURES})
     key = recipe_key(features)
     path = storage.home() / "books" / f"signatures-{key[:12]}.book"
     book = _read_if_sound(path, restore) or _build_once(path, features, restore)

@@ -28,9 +28,9 @@ _DEFAULTS = {
     "bayes": Recipe("bayes", components=800, min_orbit=1),
     "paper": Recipe("paper", components=500, min_orbit=3),
 }
-# Real faces vary and differ in ways that rendered ones do not, so these trust their orbits less.
+# Real faces differ in ways that rendered ones do not, so these keep more axes, and doubt them.
 _FOR_RENDERS = Recipe(
-    "bayes", components=1600, min_orbit=1, shrinkage=0.7, doubt=0.1, scatter=False
+    "bayes", components=2000, min_orbit=1, shrinkage=0.1, doubt=0.1, scatter=False
 )
 
 

@@ -1,0 +1,1 @@
+"""Dense landmarks and the pose of a face, learned from rendered heads."""

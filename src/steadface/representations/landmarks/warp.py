@@ -1,0 +1,44 @@
+"""Bringing a face into the mean shape, by a thin-plate spline through its landmarks."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+from scipy.interpolate import RBFInterpolator
+
+from steadface.representations.landmarks.cascade import MIDLINE, shipped_cascade
+
+WIDTH, HEIGHT = 128, 160  # From ear to ear, and from the hair to below the chin.
+
+_TOP = 40
+_STEP = 4  # The spline is worked out at every fourth pixel.
+
+
+def sources(landmarks: np.ndarray, stiffness: float) -> np.ndarray:
+    """Where on the canvas the mean face's pixels lie, on a coarse grid: (rows, columns, 2).
+
+    The greater the ``stiffness``, the nearer the map is to an affine one.
+    """
+    return _spline(stiffness) @ landmarks.astype(np.float32)
+
+
+def warp(canvas: np.ndarray, grid: np.ndarray) -> np.ndarray:
+    places = cv2.resize(grid, (WIDTH, HEIGHT))
+    return cv2.remap(canvas, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+
+
+def seen_area(grid: np.ndarray) -> np.ndarray:
+    """The canvas's pixels for each of the mean face's. It is 0 or less where a turn hides skin."""
+    down, across = np.gradient(grid, _STEP, axis=(0, 1))
+    return across[..., 0] * down[..., 1] - across[..., 1] * down[..., 0]
+
+
+@cache
+def _spline(stiffness: float) -> np.ndarray:
+    """The spline is linear in the landmarks, so each place is a fixed mixture of them."""
+    mean = shipped_cascade().start
+    across = np.arange(_STEP / 2, WIDTH, _STEP) + MIDLINE - WIDTH / 2
+    down = np.arange(_STEP / 2, HEIGHT, _STEP) + _TOP - 0.5
+    places = np.dstack(np.meshgrid(across, down))
+    mixtures = RBFInterpolator(mean, np.eye(len(mean)), smoothing=stiffness)(places.reshape(-1, 2))
+    return mixtures.reshape(len(down), len(across), -1).astype(np.float32)
