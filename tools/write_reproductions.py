@@ -2,8 +2,8 @@
 
 Each experiment in the files replaces its marked block in docs/, and its picture.
 A block marked `<!-- NAME: no tables -->` gives each check's evidence in their place, and one marked
-`<!-- NAME: 4 tables -->` gives that and the first four. `audit-evidence` also replaces the figures
-that every audit's report quotes.
+`<!-- NAME: 4 tables -->` adds the first four, and `<!-- NAME: no picture -->` has no picture.
+`audit-evidence` also replaces the figures that every audit's report quotes.
 """
 
 import re
@@ -39,7 +39,7 @@ def tables(outcome: Outcome) -> Iterator[str]:
         yield "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def measured(outcome: Outcome, most_tables: int | None) -> Iterator[str]:
+def measured(outcome: Outcome, most_tables: int | None, pictured: bool) -> Iterator[str]:
     yield f"**The claim {'holds' if outcome.holds else 'fails'}.** {' '.join(outcome.notes)}"
     lines = []
     for check in outcome.checks:
@@ -48,21 +48,24 @@ def measured(outcome: Outcome, most_tables: int | None) -> Iterator[str]:
         )
         lines.append(f"- {'Holds' if check.holds else '**Fails**'}. {check.claim}. {evidence}")
     yield "\n".join(map(str.rstrip, lines))
-    yield f"![{outcome.shows}](images/{outcome.name}.png)"
+    if pictured:
+        yield f"![{outcome.shows}](images/{outcome.name}.png)"
     yield from islice(tables(outcome), most_tables)
 
 
 def write(outcome: Outcome, folder: Path) -> None:
     if outcome.quick:
         sys.exit(f"{outcome.name}: the manual holds no quick results")
-    figure = Image.open(folder / f"{outcome.name}.png").convert("RGB").reduce(2)
-    figure.quantize(128).save(DOCS / "images" / f"{outcome.name}.png", optimize=True)
 
     def block(found: re.Match[str]) -> str:
-        most = None if found[2] is None else int(found[2].replace("no", "0"))
-        return "\n\n".join([found[1], *measured(outcome, most), found[3]])
+        if pictured := not found["bare"]:
+            figure = Image.open(folder / f"{outcome.name}.png").convert("RGB").reduce(2)
+            figure.quantize(128).save(DOCS / "images" / f"{outcome.name}.png", optimize=True)
+        most = None if found["most"] is None else int(found["most"].replace("no", "0"))
+        return found[1] + "\n" + "\n\n".join([*measured(outcome, most, pictured), "<!-- end -->"])
 
-    marked = rf"(?s)(<!-- {outcome.name}(?:: (no|\d+) tables)? -->).*?(<!-- end -->)"
+    options = r"(?:: (?P<most>no|\d+) tables|(?P<bare>: no picture))?"
+    marked = rf"(?s)(<!-- {outcome.name}{options} -->).*?<!-- end -->"
     for page in DOCS.glob("*.md"):
         page.write_text(re.sub(marked, block, page.read_text("utf-8")), "utf-8")
     if outcome.name == evidence.EXPERIMENT.name:
