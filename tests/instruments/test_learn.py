@@ -154,7 +154,7 @@ def test_a_book_mends_a_model_under_the_change_that_it_saw(run, tmp_path, monkey
 
 
 def test_heads_take_the_audits_changes_with_any_features(tmp_path):
-    options = {"heads": 2, "transform": "mask,blur,scale", "sheet": tmp_path / "a.png"}
+    options = {"heads": 2, "transform": "mask,blur,scale,turn,light", "sheet": tmp_path / "a.png"}
     for features, method in (ALIGNED, "whiten"), ("hog", "bayes"):
         learned = steadface.learn("heads", tmp_path / "a.book", features=features, **options)
-        assert (learned.method, learned.images) == (method, 2 * (1 + 3 + 3 + 3))
+        assert (learned.method, learned.images) == (method, 2 * (1 + 4 * 3))

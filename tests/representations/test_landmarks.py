@@ -9,6 +9,7 @@ from steadface.representations.landmarks import warp
 from steadface.representations.landmarks.cascade import MIDLINE, mirror_steps, shipped_cascade
 from steadface.representations.landmarks.layout import NAMES, PLACES
 from steadface.representations.landmarks.pose import estimate_pose
+from steadface.representations.landmarks.relief import Relief
 from steadface.samples.align import warp_to_canvas
 from steadface.samples.images import to_grey
 from steadface.stimuli.view import rotation
@@ -63,3 +64,30 @@ def test_the_warp_undoes_an_affine_map(stiffness):
     np.testing.assert_allclose(plain[0, 0], (63.5, 41.5), atol=0.01)
     np.testing.assert_allclose(moved, plain @ matrix + shift, atol=0.01)
     np.testing.assert_allclose(warp.seen_area(moved), np.linalg.det(matrix), atol=0.01)
+
+
+def canvas_of(**view):
+    pixels, landmarks = portrait(1, **view)
+    return warp_to_canvas(to_grey(pixels), landmarks)
+
+
+@pytest.mark.parametrize(("yaw", "pitch"), [(20, 0), (-20, 0), (0, 15)])
+def test_a_turned_photograph_comes_nearer_to_the_head_that_really_turned(yaw, pitch):
+    frontal, truth = canvas_of(), shipped_cascade().find(canvas_of(yaw=yaw, pitch=pitch))
+    turned = Relief(frontal).turned(frontal, yaw, pitch)
+    before, after = (
+        np.linalg.norm(shipped_cascade().find(grey) - truth, axis=1).mean()
+        for grey in (frontal, turned)
+    )
+    assert after < 0.6 * before
+    assert np.abs(Relief(frontal).turned(frontal, 0, 0).astype(int) - frontal).max() <= 1
+
+
+@pytest.mark.parametrize(("azimuth", "elevation"), [(60, 0), (-60, 0), (0, 60)])
+def test_a_relit_photograph_darkens_where_the_rendered_head_does(azimuth, elevation):
+    even = canvas_of(light_azimuth=0, light_elevation=0)
+    truth = canvas_of(light_azimuth=azimuth, light_elevation=elevation)
+    relit = Relief(even).relit(even, azimuth, elevation)
+    face = np.s_[95:175, 92:160]
+    gains = [((one[face] + 1.0) / (even[face] + 1.0)).ravel() for one in (truth, relit)]
+    assert np.corrcoef(gains)[0, 1] > 0.5

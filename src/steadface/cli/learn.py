@@ -34,8 +34,8 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="NAMES",
-            help="Make a group of each picture's copies: any of shift, rotation, scale, "
-            "mask, sunglasses, blur, noise, resolution, occlusion, jpeg, darkness, motion.",
+            help="Make a group of each picture's copies: any of shift, rotation, scale, turn, "
+            "light, mask, sunglasses, blur, noise, resolution, occlusion, jpeg, darkness, motion.",
         ),
     ] = None,
     heads: Annotated[

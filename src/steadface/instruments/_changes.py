@@ -1,6 +1,6 @@
-"""Orbits under the audit's changes, so that a book can mend what the audit finds."""
+"""Orbits made from one face: turned, relit, or under the audit's changes, to mend what it finds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -8,13 +8,15 @@ import numpy as np
 from steadface.base.errors import InputError
 from steadface.protocols.audit.albums import Photographs, photograph
 from steadface.protocols.audit.axes import AXES, Axis, Picture, Probe
+from steadface.representations.landmarks.relief import Relief
 from steadface.representations.signatures.orbits import Orbit, transformed_orbit
 from steadface.samples.align import warp_to_canvas
 from steadface.samples.geometry import CANVAS_LANDMARKS
 from steadface.stimuli.backgrounds import Backgrounds
 from steadface.stimuli.sittings import Sitting
 
-CHANGES = tuple(name for name, axis in AXES.items() if not (axis.needs_renderer or axis.undone))
+AUDITED = tuple(name for name, axis in AXES.items() if not (axis.needs_renderer or axis.undone))
+CHANGES = ("turn", "light", *AUDITED)
 USUAL_HEADS = 500
 
 _MOST_HEADS = 2000
@@ -70,12 +72,13 @@ def _orbit(
     transformations: Sequence[str],
     seed: Sequence[int],
 ) -> Orbit:
-    axes = [AXES[one] for one in transformations if one in CHANGES]
+    axes = [AXES[one] for one in transformations if one in AUDITED]
+    turn, light = "turn" in transformations, "light" in transformations
     moves = [one for one in transformations if one not in CHANGES]
 
     def pictures() -> list[np.ndarray]:
         (canvas, wear), rng = open_face(), np.random.default_rng(seed)
-        made = [canvas]
+        made = [canvas, *(_reposed(canvas, turn, light, rng) if turn or light else ())]
         for axis in axes:
             for number, level in enumerate(np.resize(axis.steps[1:], _COPIES)):
                 probe = Probe(number, float(level), rng, Photographs.zoom)
@@ -86,7 +89,16 @@ def _orbit(
         ]
 
     moved = transformed_orbit(name, lambda: open_face()[0], moves).size if moves else 0
-    return Orbit(name, 1 + _COPIES * len(axes) + moved, pictures)
+    return Orbit(name, 1 + _COPIES * (len(axes) + (turn or light)) + moved, pictures)
+
+
+def _reposed(
+    canvas: np.ndarray, turn: bool, light: bool, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    relief = Relief(canvas)
+    for _ in range(_COPIES):
+        lit = relief.relit(canvas, rng.uniform(-80, 80), rng.uniform(-20, 70)) if light else canvas
+        yield relief.turned(lit, rng.uniform(-30, 30), rng.uniform(-20, 20)) if turn else lit
 
 
 def _face(canvas: np.ndarray) -> Picture:

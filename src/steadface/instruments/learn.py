@@ -80,11 +80,12 @@ def learn(
     features, crop, value_range, bgr : the feature model, as in :func:`steadface.load`. By default
         it is ``"multiscale-v2"``, or with a ``crop`` or without alignment ``"multiscale"``.
     method, components, min_orbit, response, pooling : as in :class:`steadface.TemplateModel`.
-    transform : any of ``"shift"``, ``"rotation"`` and ``"scale"``, and of the audit's axes
-        ``"mask"``, ``"sunglasses"``, ``"blur"``, ``"noise"``, ``"resolution"``, ``"occlusion"``,
-        ``"jpeg"``, ``"darkness"`` and ``"motion"``. Each picture then becomes a group of its own
-        changed copies. With such an axis and a network for ``features``, the book only shrinks what
-        the change does to the network's vectors, unless ``method`` or ``components`` is given.
+    transform : any of ``"shift"``, ``"rotation"`` and ``"scale"``; and for faces ``"turn"``,
+        ``"light"`` and the audit's axes ``"mask"``, ``"sunglasses"``, ``"blur"``, ``"noise"``,
+        ``"resolution"``, ``"occlusion"``, ``"jpeg"``, ``"darkness"`` and ``"motion"``. Each picture
+        then becomes a group of its own changed copies. With a change for faces and a network for
+        ``features``, the book only shrinks what the change does to the network's vectors, unless
+        ``method`` or ``components`` is given.
     heads : how many heads to render. By default as many as for ``signatures``; with an axis, 500.
     objects : ``"chairs"``, ``"paperclips"`` or a folder of meshes, each turned through a group of
         views. ``sources`` may then be empty, and ``crop`` is ``"whole"`` by default.

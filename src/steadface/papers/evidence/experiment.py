@@ -12,7 +12,7 @@ from steadface.base.progress import track
 from steadface.base.runtime import parallel_map
 from steadface.datasets.folders import People
 from steadface.datasets.layouts import open_pairs
-from steadface.instruments._changes import CHANGES, USUAL_HEADS, changed_heads
+from steadface.instruments._changes import AUDITED, USUAL_HEADS, changed_heads
 from steadface.instruments.audit import audit
 from steadface.papers.evidence.agreement import ALL, NETWORKS, WITHIN, correlations, orders
 from steadface.papers.evidence.real import RealSet, recognise
@@ -48,7 +48,7 @@ def measure(run: Run) -> Measured:
         raise InputError("--model: give each network once, under a file name of its own")
     models = networks | {name: zoo.load(name) for name in BUILT_IN[run.quick :]}
     title, people, real_sets = _sort_out(run)
-    shared = _QUICK_AXES if run.quick else CHANGES
+    shared = _QUICK_AXES if run.quick else AUDITED
     faces = [_QUICK_FACES] if run.quick else []
     on_people = audit(models, photos=people, axes=shared, faces=faces, seed=run.seed)
     real_axes = [axis for one in real_sets for axis, _ in one.places]
