@@ -57,6 +57,18 @@ def describe_face(grey: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     return np.concatenate([*values, _SHAPE_WEIGHT * shape.ravel()])
 
 
+def layout() -> tuple[np.ndarray, np.ndarray]:
+    """For each value before the landmarks' places: its cell's height, and its filter's number."""
+    blank = np.zeros((warp.HEIGHT, warp.WIDTH), np.float32)
+    heights, filters, counted = [], [], 0
+    for part in (part for _, weights in _VIEWS for part in weights):
+        rows, _, channels = np.indices(_of_left_half(part, blank).shape).reshape(3, -1)
+        heights.append(part.top + part.cell * (rows + 0.5))
+        filters.append(counted + channels)
+        counted += channels.max() + 1
+    return np.concatenate(heights), np.concatenate(filters)
+
+
 def left_share(grid: np.ndarray) -> np.ndarray:
     """How much each place counts against its mirror image. The two add up to 1."""
     seen = cv2.GaussianBlur(np.maximum(warp.seen_area(grid), 0.02), (0, 0), 2) ** _TRUST

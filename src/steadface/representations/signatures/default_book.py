@@ -1,6 +1,7 @@
 """``signatures``: a book learned from rendered heads alone, on first use, and then kept."""
 
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -15,6 +16,7 @@ from steadface.representations.base import Representation
 from steadface.representations.shipped import shipped_calibration
 from steadface.representations.signatures.book import Book
 from steadface.representations.signatures.book_file import read_book, write_book
+from steadface.representations.signatures.discounts import discounted
 from steadface.representations.signatures.feature_models import Restore
 from steadface.representations.signatures.fitting import fit_templates, group_rows
 from steadface.representations.signatures.recipe import make_recipe
@@ -74,5 +76,7 @@ def _build(features: Representation) -> Book:
     groups = np.repeat(np.arange(HEADS), [orbit.size for orbit in orbits]).tolist()
     vectors = stack_rows(orbit_vectors(features, orbits), len(groups))
     templates = fit_templates(vectors, group_rows(groups, range(len(groups)), 1), _RECIPE)
+    assert templates.projection is not None
+    templates = replace(templates, projection=discounted(templates.projection))
     settings = msgspec.structs.asdict(_RECIPE) | {"sources": ["heads"], "groups": HEADS}
     return Book(features, templates, None, provenance.record(settings, _SEED, recipe_key(features)))
