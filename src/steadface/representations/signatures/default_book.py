@@ -22,7 +22,7 @@ from steadface.representations.signatures.fitting import fit_templates, group_ro
 from steadface.representations.signatures.recipe import make_recipe
 from steadface.samples.cache import stack_rows
 
-HEADS = 1200
+HEADS = 1400
 FEATURES = "multiscale-v2"
 
 # Raise it whenever a change to the renderer, the portraits or the fitting would change the book.

@@ -8,7 +8,7 @@ from steadface.representations.signatures.templates import Projection
 # Real mouths and cheeks move more than rendered ones, and real hairlines tell more. Chosen on LFW
 # View 1: the weights at these heights of the warped face, in pixels, and that of the landmarks.
 _HEIGHTS, _WEIGHTS = (24, 40, 72, 88), (1.4, 1.0, 1.0, 0.6)
-_SHAPE_WEIGHT = 0.75
+_SHAPE_WEIGHT = 0.85
 
 
 def discounted(projection: Projection) -> Projection:

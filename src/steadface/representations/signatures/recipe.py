@@ -30,7 +30,7 @@ _DEFAULTS = {
 }
 # Real faces differ in ways that rendered ones do not, so these keep more axes, and doubt them.
 _FOR_RENDERS = Recipe(
-    "bayes", components=2000, min_orbit=1, shrinkage=0.1, doubt=0.1, scatter=False
+    "bayes", components=2400, min_orbit=1, shrinkage=0.05, doubt=0.1, scatter=False
 )
 
 
