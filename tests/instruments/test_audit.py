@@ -45,6 +45,13 @@ def test_a_model_that_hashes_the_pixels_scores_chance_on_natural_backgrounds():
     assert on_scenes == pytest.approx(1 / 8, abs=0.05)  # Three standard errors.
 
 
+def test_a_book_of_heads_is_named_as_flattered_by_heads(small, run, tmp_path):
+    book = steadface.learn("heads", tmp_path / "mine.book", features="hog", heads=5).out
+    outcome = run("audit", book, "hog", "--levels", 2, "--out", tmp_path / "report")
+    for text in outcome.out + outcome.err, (tmp_path / "report" / "report.html").read_text():
+        assert "Rendered heads flatter mine.book, which" in " ".join(text.split())
+
+
 def test_the_paper_suite_crosses_levels_backgrounds_and_head_counts(small, run, tmp_path):
     part = "--levels", "6, 0", "--background", "Natural", "--background", "none"
     result = run("audit", THUMBNAIL, "--suite", "paper", *part, "--out", tmp_path, "--json").json

@@ -119,6 +119,11 @@ def check_unseen_meshes(models: Iterable[Representation], cast: Cast) -> None:
             )
 
 
+def learned_from_heads(model: Representation) -> bool:
+    records = (book.provenance.settings for book in _books(model) if book.provenance)
+    return any(name.lower() == "heads" for made in records for name in made.get("sources", ()))
+
+
 def _books(model: Representation) -> list[Book]:
     parts = (getattr(one, "book_", one) for one in model._inner())
     return [part for part in parts if isinstance(part, Book)]

@@ -19,6 +19,7 @@ from steadface.instruments._models import (
     as_list,
     cards_of,
     check_unseen_meshes,
+    learned_from_heads,
     load_models,
     name_models,
 )
@@ -173,6 +174,7 @@ def audit(
             "crop": crop,
             "cards": cards_of(dict(zip(named, loaded, strict=True))),
             "fingerprints": {subject.name: subject.fingerprint for subject in subjects},
+            "learned_from_heads": [one.name for one in subjects if learned_from_heads(one.model)],
         }
         result = _result(suite, plan, subjects, settings, fmr, earlier)
         if report:

@@ -32,7 +32,7 @@ def findings(result: AuditResult) -> list[Finding]:
 
 
 def caveats(result: AuditResult) -> list[Finding]:
-    return [*_about_evidence(result), *_about_alignment(result)]
+    return [*_about_evidence(result), *_about_training(result), *_about_alignment(result)]
 
 
 def regressions(result: AuditResult) -> list[str]:
@@ -211,6 +211,15 @@ def _about_evidence(result: AuditResult) -> Iterator[Finding]:
         + (f"Not checked: {listed(unchecked)}. " if unchecked else "")
         + advice,
     )
+
+
+def _about_training(result: AuditResult) -> Iterator[Finding]:
+    models = result.provenance.settings.get("learned_from_heads")
+    if models and result.thing == "head" and result.design != "photos":
+        yield Finding(
+            f"Rendered heads flatter {listed(models)}, which learned from others like them.",
+            "Compare with other models by --photos.",
+        )
 
 
 def _about_alignment(result: AuditResult) -> Iterator[Finding]:
