@@ -20,6 +20,39 @@ def test_parallel_map_keeps_order_and_reads_only_a_little_ahead(jobs):
     assert next(source) <= 20 + 2 * jobs
 
 
+def start_a_map_whose_second_item_waits():
+    started, release, finished = (threading.Event() for _ in range(3))
+
+    def work(number):
+        if number:
+            started.set()
+            release.wait(5)
+            finished.set()
+
+    with steadface.settings(jobs=2):
+        next(results := runtime.parallel_map(work, range(2)))
+    assert started.wait(5)
+    return results, release, finished
+
+
+def test_a_closed_map_ends_its_running_work_but_joins_no_thread(monkeypatch):
+    """The collector may close it inside ``threading``, which then holds the lock of ``join``."""
+    results, release, finished = start_a_map_whose_second_item_waits()
+    joined = []
+    monkeypatch.setattr(threading.Thread, "join", lambda thread, *_: joined.append(thread))
+    threading.Timer(0.1, release.set).start()
+    results.close()
+    assert finished.is_set() and not joined
+
+
+def test_a_map_that_another_thread_collects_waits_for_nothing():
+    results, release, finished = start_a_map_whose_second_item_waits()
+    (collector := threading.Thread(target=results.close)).start()
+    collector.join()
+    assert not finished.is_set()
+    release.set()
+
+
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_workers_start_no_threads_of_their_own(jobs):
     def work(_):

@@ -6,9 +6,10 @@ None of these changes a result, so they live in a context and not in the models.
 import ctypes
 import os
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -141,7 +142,7 @@ def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> It
         if jobs == 1 or _IN_WORKER.get():
             yield from map(work, items)
             return
-        pool = ThreadPoolExecutor(jobs)
+        pool, owner, may_join = ThreadPoolExecutor(jobs), threading.get_ident(), True
         pending: deque[Future[Value]] = deque()
         try:
             for item in items:
@@ -150,5 +151,12 @@ def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> It
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
+        except GeneratorExit:
+            # The garbage collector may close us inside `threading`, where a join would deadlock,
+            # or on one of our workers, which cannot wait for itself.
+            may_join = False
+            if threading.get_ident() == owner:
+                wait([future for future in pending if not future.cancel()])
+            raise
         finally:
-            pool.shutdown(cancel_futures=True)
+            pool.shutdown(wait=may_join, cancel_futures=True)
