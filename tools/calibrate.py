@@ -43,8 +43,7 @@ def misfit(landmarks: np.ndarray) -> float:
 
 def main(folder: str, *names: str) -> None:
     pairs = open_pairs(folder, "view1")
-    tested = np.isin(pairs.fold, pairs.test_folds)
-    rows = np.union1d(pairs.first[tested], pairs.second[tested])
+    rows = pairs.tested_pictures()
     photos = open_samples([pairs.paths[row] for row in rows], pick=pairs.pick)
     people = [pairs.people[row] for row in rows]
     misfits = [misfit(photo.landmarks) for photo in photos]

@@ -37,7 +37,7 @@ class View1:
     def __init__(self, folder: str) -> None:
         pairs = open_pairs(folder, "view1")
         (fold,) = pairs.test_folds
-        rows = np.union1d(pairs.first[pairs.fold == fold], pairs.second[pairs.fold == fold])
+        rows = pairs.tested_pictures()
         self.tested = [pairs.paths[row] for row in rows]
         self.people = [pairs.people[row] for row in rows]
         self.albums = pairs.training_people(fold)

@@ -24,8 +24,7 @@ TIGHT = 70, 55, 180, 195
 
 def photographs(data: Path, work: Path) -> Iterator[tuple[str, list[Path]]]:
     pairs = open_pairs(data / "lfw", "view1")
-    tested = np.isin(pairs.fold, pairs.test_folds)
-    lfw = [pairs.paths[row] for row in np.union1d(pairs.first[tested], pairs.second[tested])]
+    lfw = [pairs.paths[row] for row in pairs.tested_pictures()]
     yield "LFW View 1's test pictures", lfw
     cuts = [work / path.parent.name / f"{path.stem}.png" for path in lfw]
     for path, cut in zip(lfw, cuts, strict=True):
@@ -40,8 +39,8 @@ def photographs(data: Path, work: Path) -> Iterator[tuple[str, list[Path]]]:
 
 
 def main(data: str, name: str = "signatures") -> None:
-    model, shipped = steadface.load(name), steadface.load("signatures").calibration
-    threshold = shipped.thresholds[shipped.rates.index(0.01)] if name == "signatures" else np.nan
+    model = steadface.load(name)
+    threshold = model.calibration.threshold(0.01) if name == "signatures" else np.nan
     with tempfile.TemporaryDirectory() as work:
         for title, paths in photographs(Path(data), Path(work)):
             vectors = open_samples(paths, pick="central").vectors(model)

@@ -62,6 +62,11 @@ class PairSet:
         folds = zip(self.test_folds, self.training(), strict=True)
         return any(np.isin(ends[self.fold == fold], ends[mask]).any() for fold, mask in folds)
 
+    def tested_pictures(self, fold: int | None = None) -> np.ndarray:
+        """Indices into ``paths``: those in the pairs of ``fold``, or else of any test fold."""
+        tested = np.isin(self.fold, self.test_folds if fold is None else fold)
+        return np.union1d(self.first[tested], self.second[tested])
+
     def training_people(self, fold: int) -> People:
         """All the pictures of everyone who has no part in the test of ``fold``."""
         if self.people is None:
@@ -69,7 +74,7 @@ class PairSet:
                 f"{self.name}: the pair list does not tell who is who; "
                 "to learn from its people, keep each person's pictures in one sub-folder"
             )
-        tested = np.union1d(self.first[self.fold == fold], self.second[self.fold == fold])
+        tested = self.tested_pictures(fold)
         excluded = {self.people[index] for index in tested} | self.reserved.get(fold, set())
         return {name: paths for name, paths in self.everyone.items() if name not in excluded}
 

@@ -111,8 +111,7 @@ def check_unseen(model: Representation, samples: Samples) -> None:
 def check_unseen_meshes(models: Iterable[Representation], cast: Cast) -> None:
     tested = set(cast.digests)
     for model in models:
-        records = (book.provenance.settings for book in _books(model) if book.provenance)
-        if known := tested.intersection(one for made in records for one in made.get("meshes", ())):
+        if known := tested.intersection(_recorded(model, "meshes")):
             raise InputError(
                 f"{model.card.model or 'this book'}: learned from {len(known):,} of these meshes, "
                 "which would flatter it; test it on others"
@@ -120,8 +119,13 @@ def check_unseen_meshes(models: Iterable[Representation], cast: Cast) -> None:
 
 
 def learned_from_heads(model: Representation) -> bool:
+    return any(name.lower() == "heads" for name in _recorded(model, "sources"))
+
+
+def _recorded(model: Representation, setting: str) -> list[str]:
+    """All that the model's books list under one setting of their provenance."""
     records = (book.provenance.settings for book in _books(model) if book.provenance)
-    return any(name.lower() == "heads" for made in records for name in made.get("sources", ()))
+    return [one for made in records for one in made.get(setting, ())]
 
 
 def _books(model: Representation) -> list[Book]:

@@ -111,8 +111,7 @@ def _sort_out(run: Run) -> tuple[str, People, list[RealSet]]:
     pairs = open_pairs(chosen.source, seed=run.seed, development=True)
     title, people = pairs.name, pairs.everyone
     if pairs.protocol == "view1" and pairs.people:  # Heads were tuned on its training people.
-        tested = np.isin(pairs.fold, pairs.test_folds)
-        names = {pairs.people[at] for at in np.union1d(pairs.first[tested], pairs.second[tested])}
+        names = {pairs.people[at] for at in pairs.tested_pictures()}
         title, people = "LFW", {name: album for name, album in people.items() if name in names}
     real = [
         RealSet(kind, run.datasets[name].pairs.everyone) for name, kind in kinds.items() if kind

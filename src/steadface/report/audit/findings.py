@@ -215,7 +215,7 @@ def _about_evidence(result: AuditResult) -> Iterator[Finding]:
 
 def _about_training(result: AuditResult) -> Iterator[Finding]:
     models = result.provenance.settings.get("learned_from_heads")
-    if models and result.thing == "head" and result.design != "photos":
+    if models and result.thing == "head":
         yield Finding(
             f"Rendered heads flatter {listed(models)}, which learned from others like them.",
             "Compare with other models by --photos.",
