@@ -2,17 +2,23 @@
 
 import os
 import shutil
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
+from support.audits import shrink_suites
 from support.graphs import save_graph
 from support.photos import save_head
 from support.processes import WORKER, wait_until
 
 import steadface
+from steadface.protocols.audit.albums import Albums, Sittings
+from steadface.protocols.audit.studio import Studio
+from steadface.samples import align
+from steadface.stimuli import backgrounds
 
 # A worker whose second batch of pictures leaves a mark, and never ends.
 STALLING = """
@@ -84,3 +90,82 @@ def test_workers_follow_the_commands_paths(run, start, scheduler, detector, tmp_
         ended = run("embed", "link.jpg", "own.jpg", *options, *cluster, "--out", "out.npz")
         assert ended.refused("link.jpg", "shared disk")
     os.close(900)
+
+
+@pytest.fixture
+def done_here(monkeypatch):
+    """Counts the dear steps that this process takes itself."""
+    counts = Counter()
+
+    def count(step, owner, name):
+        original = getattr(owner, name)
+
+        def counted(*arguments):
+            counts[step] += 1
+            return original(*arguments)
+
+        monkeypatch.setattr(owner, name, counted)
+
+    count("render", Studio, "_render")
+    count("enrol", Sittings, "enrolled")
+    count("change", Albums, "changed")
+    count("detect", align, "find_face")
+    count("model", steadface.Representation, "transform")
+    return counts
+
+
+def test_a_worker_dies_during_an_audit(start, scheduler, done_here, tmp_path, monkeypatch):
+    shrink_suites(monkeypatch)
+    address, mark = scheduler.scheduler_address, tmp_path / "stalled"
+    doomed = start("-c", STALLING, mark, address, *WORKER)
+    options = {"levels": [0, 4], "background": ["noise", "natural"], "faces": [2, 8]}
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(steadface.audit, "pixels", scheduler=address, **options)
+        try:
+            wait_until(lambda: mark.exists() or running.done())
+            doomed.kill()
+            start("-m", "distributed.cli.dask_worker", address, *WORKER)
+            far = running.result(300)
+            assert mark.exists()
+        finally:
+            scheduler.close()
+    assert done_here.keys() == {"render"} and done_here["render"] <= len(far.rows)  # The examples.
+    assert far == steadface.audit("pixels", **options)
+
+
+def test_workers_audit_the_axes_of_heads_and_objects(start, scheduler, done_here, monkeypatch):
+    address = scheduler.scheduler_address
+    start("-m", "distributed.cli.dask_worker", address, *WORKER)
+    models = ["pixels", "hog"]
+    for options in (
+        {"faces": 2, "axes": "pitch"},
+        {"faces": 2, "axes": "blur", "same_sitting": True},
+        {"faces": 11, "axes": "blur", "objects": "chairs"},  # They take two parts to enrol.
+    ):
+        options["suite"] = "axes"
+        done_here.clear()
+        far = steadface.audit(models, scheduler=address, **options)
+        assert done_here.keys() <= {"render", "change"}
+        assert done_here["change"] == 5  # An example of each step.
+        assert far == steadface.audit(models, **options)
+
+    monkeypatch.delitem(backgrounds._BUNDLED, "sklearn")
+    with pytest.raises(steadface.SteadfaceError, match="a worker has other backgrounds"):
+        steadface.audit(models, scheduler=address, suite="axes", faces=2, axes="mask")
+
+
+def test_workers_audit_photographs(
+    run, start, scheduler, detector, done_here, tmp_path, monkeypatch
+):
+    start("-m", "distributed.cli.dask_worker", scheduler.scheduler_address, *WORKER)
+    monkeypatch.chdir(tmp_path)
+    for person in range(4):
+        for shot in range(2):
+            save_head(Path("people", f"person {person}", f"{shot}.jpg"), person, shot)
+    save_graph("net.onnx", ["N", 3, 16, 16])
+    audit = "audit", "net.onnx", "--value-range=-1,1", "--photos", "people", "--json"
+    audit += "--axes", "blur,mask", "--align", "detect"
+    far = run(*audit, "--scheduler", scheduler.scheduler_address, "--out", "far").json
+    assert done_here == {"change": 6, "detect": 1}  # The examples, and one to check the model.
+    assert far == run(*audit, "--out", "near").json
+    assert done_here["detect"] > 8 * 4 and done_here["model"]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cached_property
 from typing import Any, TypeVar
 
 from steadface.base.errors import InputError, import_extra
@@ -10,7 +11,20 @@ from steadface.base.errors import InputError, import_extra
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
+PART = 32  # Pictures a task: about half a second, beside Dask's millisecond.
+
 _CLIENT: ContextVar[Any] = ContextVar("steadface_client", default=None)
+
+
+class Portable:
+    """Travels without its cached properties. A worker makes those that it needs again."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if not isinstance(getattr(type(self), name, None), cached_property)
+        }
 
 
 def check_scheduler(address: str) -> None:
@@ -37,11 +51,11 @@ def using(address: str | None) -> Iterator[None]:
 
 
 def spread(
-    work: Callable[[Sequence[Item]], Iterable[Value]], items: Sequence[Item]
+    work: Callable[[Sequence[Item]], Iterable[Value]], items: Sequence[Item], part: int = PART
 ) -> Iterator[Value]:
     """Yield from ``work(items)``. It gives a value an item, so a cluster may do it in parts."""
     if (client := _CLIENT.get()) is None:
         return iter(work(items))
     from steadface.base.workers import map_parts
 
-    return map_parts(client, work, items)
+    return map_parts(client, work, items, part)

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,8 +21,7 @@ from steadface.base.errors import InputError, SteadfaceError
 
 _CONNECT_SECONDS = 10
 _SEND_ATTEMPTS = 3
-_PART = 32  # Pictures a task: about half a second, beside Dask's millisecond.
-_RECOUNT = 16  # Parts between two counts of the workers.
+_RECOUNT_SECONDS = 1  # Between two counts of the workers.
 
 Work = Callable[[Sequence[Any]], Iterable[Any]]
 
@@ -95,17 +95,19 @@ class _Job(Cargo):
         self.work, self.folder = work, Path.cwd()
 
 
-def map_parts(client: Client, work: Work, items: Sequence[Any]) -> Iterator[Any]:
-    """Yield from ``work`` of each part of ``items`` in order, with few parts under way."""
+def map_parts(client: Client, work: Work, items: Sequence[Any], part: int) -> Iterator[Any]:
+    """Yield from ``work`` of each ``part`` items in order, with few parts under way."""
     name = f"steadface-{uuid.uuid4().hex}"
-    starts, pending = deque(range(0, len(items), _PART)), deque[Any]()
+    starts, pending = deque(range(0, len(items), part)), deque[Any]()
     with shipped(client, _Job(work), name):
-        for done in range(len(starts)):
-            if done % _RECOUNT == 0:
+        recount_at = time.monotonic()
+        while starts or pending:
+            if time.monotonic() >= recount_at:
                 under_way = 2 + 3 * sum(client.nthreads().values())
+                recount_at = time.monotonic() + _RECOUNT_SECONDS
             while starts and len(pending) < under_way:
                 start = starts.popleft()
-                task = partial(_do, name, items[start : start + _PART])
+                task = partial(_do, name, items[start : start + part])
                 pending.append(client.submit(task, key=f"{name}-{start}", priority=-start))
             try:
                 yield from pending.popleft().result()

@@ -101,6 +101,7 @@ def command(
     value_range: _options.ValueRange = None,
     bgr: _options.Bgr = None,
     seed: _options.Seed = 0,
+    scheduler: _options.Scheduler = None,
     jobs: _options.Jobs = None,
     device: _options.Device = "cpu",
     json: _options.Json = False,

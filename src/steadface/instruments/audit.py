@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from steadface.base import provenance, runtime
+from steadface.base import cluster, provenance, runtime
 from steadface.base.errors import InputError, check_choice
 from steadface.base.formats import write_csv, write_json
 from steadface.base.sharing import shareable
@@ -65,6 +65,7 @@ def audit(
     value_range: str | tuple[float, float] | None = None,
     bgr: bool | None = None,
     seed: int = 0,
+    scheduler: str | None = None,
     jobs: int | None = None,
     device: str | None = None,
     progress: bool | None = None,
@@ -102,6 +103,7 @@ def audit(
         if the baseline lies in ``out``, such a run is saved in ``out/failed``.
     crop, value_range, bgr : as in :func:`steadface.load`.
     seed : draws the views, backgrounds and noise. The heads are always the same.
+    scheduler : the address of a Dask scheduler, whose workers then draw, align and judge pictures.
     jobs, device, progress : as in :func:`steadface.settings`.
     """
     suite = suite or ("axes" if photos is not None or same_sitting else "quick")
@@ -125,7 +127,7 @@ def audit(
         _refuse(staging | {"same-sitting": same_sitting or None}, "does not apply to --photos")
     axes = pick_axes(axes, objects=objects is not None, photos=photos is not None)
     cast = Cast(objects, albedo or ("own" if suite == "axes" else "equal"))
-    with runtime.settings(jobs=jobs, device=device, progress=progress):
+    with runtime.settings(jobs=jobs, device=device, progress=progress), cluster.using(scheduler):
         named = name_models(models) or name_models(DEFAULT_MODELS)
         loaded = load_models(named.values(), crop, value_range=value_range, bgr=bgr)
         check_unseen_meshes(loaded, cast)

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 from scipy import fft
 
+from steadface.base.cluster import Portable
 from steadface.base.digests import digest, file_digest
 from steadface.base.errors import InputError, check_choice
 from steadface.base.storage import PathLike
@@ -36,7 +37,7 @@ _LONGEST_SIDE = 1536  # Larger photographs are reduced as they are read.
 _ORDER, _PICTURE = 7001, 7002  # Random streams, apart from those that callers count from 0.
 
 
-class Backgrounds:
+class Backgrounds(Portable):
     """An endless sequence of backgrounds, each of which depends on the seed and its index alone.
 
     Every run of ``photographs`` indices uses each photograph once, in a new random order, so none
@@ -45,14 +46,17 @@ class Backgrounds:
 
     def __init__(self, kind: str, folder: PathLike | None = None, seed: int = 0) -> None:
         check_choice("background", kind, KINDS)
-        self.kind, self.seed = kind, seed
-        self._paths = _list_photographs(folder) if kind in ("scrambled", "natural") else []
-        self._read = lru_cache(maxsize=16)(_read_photograph)
+        self.kind, self.seed, self._folder = kind, seed, folder
+        self.photographs = len(self._paths)  # 0 for the kinds that use none.
 
-    @property
-    def photographs(self) -> int:
-        """How many photographs the pool holds; 0 for the kinds that use none."""
-        return len(self._paths)
+    @cached_property
+    def _paths(self) -> list[Path]:
+        """The bundled photographs lie elsewhere on each machine."""
+        return _list_photographs(self._folder) if self.kind in ("scrambled", "natural") else []
+
+    @cached_property
+    def _read(self) -> Callable[[Path], Image.Image]:
+        return lru_cache(maxsize=16)(_read_photograph)
 
     @cached_property
     def checksum(self) -> str:

@@ -56,7 +56,8 @@ def test_each_axis_starts_unchanged_and_changes_at_every_step(matching):
 def test_only_the_same_sitting_enrols_the_probe_itself(matching):
     albums = matching.albums
     probes = {probe.pixels.tobytes() for probe in albums.probes}
-    enrolled = {picture.pixels().tobytes() for picture in matching._enrolled}
+    numbers = range(len(albums.enrolled_people))
+    enrolled = {picture.pixels().tobytes() for picture in matching.enrolled(numbers)}
     assert len(enrolled) == len(albums.enrolled_people)
     assert enrolled & probes == (probes if albums.design == "same-sitting" else set())
 

@@ -1,13 +1,14 @@
 """Where the ``axes`` suite gets its pictures: sittings, one frontal view, or photographs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import cv2
 import numpy as np
 
+from steadface.base.cluster import Portable
 from steadface.base.digests import digest
 from steadface.base.runtime import parallel_map
 from steadface.protocols.audit.axes import EYE_DISTANCE, Axis, Picture, Probe
@@ -24,7 +25,7 @@ ENROLMENTS = 3  # They are encoded once, so they steady every figure at little c
 _PORTRAIT = (55.0, 55.0, 195.0, 195.0), (128, 128)
 
 
-class Albums:
+class Albums(Portable):
     """Probes, which the axes change, and pictures to enrol, each with the number of its person.
 
     A subclass supplies ``enrolled``, ``_unchanged`` and ``_staged``.
@@ -103,8 +104,14 @@ class Sittings(_Rendered):
         self.enrolled_people = self.probe_people.repeat(ENROLMENTS)
         heads = cast.kind == "heads"
         self._solids = [None] * count if heads else list(parallel_map(cast.make, range(count)))
-        self._days = list(parallel_map(lambda head: self._sitting(head, 0), range(count)))
-        self.skin_tones = [day.head.skin_tone or 0.0 for day in self._days]
+        self.skin_tones = [
+            day.head.skin_tone or 0.0 for day in parallel_map(self._day, range(count))
+        ]
+
+    @cached_property
+    def _day(self) -> Callable[[int], sittings.Sitting]:
+        """Gives the sitting of a head's probes."""
+        return cache(partial(self._sitting, day=0))
 
     def enrolled(self, number: int) -> Picture:
         head, earlier = divmod(number, ENROLMENTS)
@@ -116,10 +123,10 @@ class Sittings(_Rendered):
         return sittings.Sitting(head, day, self.scenes, albedo=self._albedo, solid=solid)
 
     def _scene(self, number: int) -> np.ndarray:
-        return self._days[number].scene
+        return self._day(number).scene
 
     def _shoot(self, number: int, changes: dict[str, Any], scene: np.ndarray) -> Picture:
-        day = self._days[number]
+        day = self._day(number)
         scale = day.view.scale * changes.get("scale", 1)
         return photograph(day, changes | {"scale": scale}, scene)
 
@@ -140,7 +147,7 @@ class SameSitting(_Rendered):
     def __init__(self, count: int, cast: Cast, scenes: Backgrounds) -> None:
         self.scenes, self._studio = scenes, Studio(count, cast, self.size)
         self.probe_people = self.enrolled_people = np.arange(count)
-        self.skin_tones = [head.skin_tone or 0.0 for head in self._studio.heads]
+        self.skin_tones = self._studio.skin_tones
 
     def enrolled(self, number: int) -> Picture:
         return self.probes[number]

@@ -1,6 +1,6 @@
 """Pinto & Cox's experiment: SVMs name eight heads while pose, place and size vary at once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -17,8 +17,8 @@ from steadface.protocols.audit.classify import (
 )
 from steadface.protocols.audit.results import COMPOSITE, SPLITS, Condition
 from steadface.protocols.audit.studio import Studio, picture_of, sample_of
-from steadface.protocols.audit.subjects import CONTROL, Advance, Tested, show
-from steadface.protocols.audit.suite import Suite, tabulate
+from steadface.protocols.audit.subjects import Brightness, Tested, show
+from steadface.protocols.audit.suite import Answers, Suite, Task, tabulate
 from steadface.samples.samples import Sample
 from steadface.scores.table import Scores
 from steadface.stimuli.backgrounds import KINDS, Backgrounds
@@ -113,18 +113,19 @@ class Levels(Suite):
         for level in dict.fromkeys(condition.level for condition in self.conditions):
             yield [condition for condition in self.conditions if condition.level == level]
 
-    def _run_stage(self, missing: list[tuple[Tested, Condition]], advance: Advance) -> None:
-        tasks = dict.fromkeys((tested, replace(one, faces=self._heads)) for tested, one in missing)
-        level = int(missing[0][1].level)
-        pictures = self.pictures(level, list(dict.fromkeys(one.background for _, one in tasks)))
+    def _answer_stage(self, tasks: Sequence[Task]) -> Iterator[Answers]:
+        level = int(tasks[0].condition.level)
+        kinds = dict.fromkeys(task.condition.background for task in tasks)
+        pictures = self.pictures(level, list(kinds))
         splits, aligned = self.splits(level), cache(lambda kind, how: show(pictures[kind], how))
-        for tested, condition in tasks:
-            classifier = nearest_mean if tested is CONTROL else svms
+        for _, tested, condition in tasks:
+            classifier = nearest_mean if isinstance(tested, Brightness) else svms
             shown = aligned(condition.background, tested.align)
-            classify = classifier(tested.vectors(shown, advance), splits, shown.missed)
-            for count in self._head_counts:
-                rows = splits.run(classify, shown.missed, count)
-                self._keep(tested, replace(condition, faces=count), rows)
+            classify = classifier(tested.vectors(shown), splits, shown.missed)
+            yield {
+                replace(condition, faces=count): splits.run(classify, shown.missed, count)
+                for count in self._head_counts
+            }
 
 
 def _in_order(name: str, asked: Sequence, choices: Sequence) -> list:

@@ -1,7 +1,7 @@
 """The ``axes`` suite: enrol unchanged pictures, then match changed ones against them."""
 
-from collections.abc import Iterable, Sequence
-from functools import cache, cached_property, partial
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from steadface.protocols.audit.albums import Albums
 from steadface.protocols.audit.axes import AXES, Probe, is_unchanged
 from steadface.protocols.audit.results import Condition
 from steadface.protocols.audit.studio import sample_of
-from steadface.protocols.audit.subjects import Advance, Tested, show
-from steadface.protocols.audit.suite import Suite
+from steadface.protocols.audit.subjects import Tested, show
+from steadface.protocols.audit.suite import Answers, Suite, Task
 from steadface.samples.samples import Sample, Samples
 from steadface.scores.table import Scores
 
@@ -78,27 +78,35 @@ class Matching(Suite):
         probe = Probe(number, condition.level, rng, self.albums.zoom)
         return sample_of(self.albums.changed(AXES[condition.axis], probe))
 
-    @cached_property
-    def _enrolled(self) -> list[Sample]:
-        numbers = range(len(self.albums.enrolled_people))
+    def enrolled(self, numbers: Iterable[int]) -> list[Sample]:
         return list(parallel_map(lambda number: sample_of(self.albums.enrolled(number)), numbers))
+
+    def _prepare(self, everyone: Sequence[Tested]) -> None:
+        count = len(self.albums.enrolled_people)
+        by_picture = self._spread(partial(self._enrol, everyone), everyone, count)
+        for tested, encoded in zip(everyone, zip(*by_picture, strict=True), strict=True):
+            rows, absent = zip(*encoded, strict=True)
+            # In a part with no face at all, each vector is a single zero.
+            self._galleries[tested] = np.stack(np.broadcast_arrays(*rows)), np.array(absent)
+
+    def _enrol(self, everyone: Sequence[Tested], numbers: Sequence[int]) -> Iterator[tuple]:
+        """For each picture, everyone's vector and whether the face was missed."""
+        shown = cache(partial(show, self.enrolled(numbers)))
+        encoded = [zip(*_encode(tested, shown(tested.align)), strict=True) for tested in everyone]
+        return zip(*encoded, strict=True)
 
     def _stages(self) -> Iterable[list[Condition]]:
         return ([condition] for condition in self.conditions)
 
-    def _run_stage(self, missing: list[tuple[Tested, Condition]], advance: Advance) -> None:
-        condition = missing[0][1]
+    def _answer_stage(self, tasks: Sequence[Task]) -> Iterator[Answers]:
+        condition = tasks[0].condition
         known = self._unchanged if is_unchanged(condition.axis, condition.level) else {}
-        pictures = self.pictures(condition)
-        probes, enrolled = cache(partial(show, pictures)), cache(lambda a: show(self._enrolled, a))
-        for tested, _ in missing:
-            if tested not in self._galleries:
-                self._galleries[tested] = _encode(tested, enrolled(tested.align))
+        probes = cache(partial(show, self.pictures(condition)))
+        for _, tested, _ in tasks:
             if tested not in known:
                 shown = _encode(tested, probes(tested.align))
                 known[tested] = match(tested, *shown, *self._galleries[tested])
-            self._keep(tested, condition, known[tested])
-            advance(len(pictures))
+            yield {condition: known[tested]}
 
 
 def match(
@@ -131,4 +139,4 @@ def trials(votes: np.ndarray, probe_people: np.ndarray, enrolled_people: np.ndar
 
 
 def _encode(tested: Tested, samples: Samples) -> tuple[np.ndarray, np.ndarray]:
-    return tested.vectors(samples, lambda count: None), samples.missed
+    return tested.vectors(samples), samples.missed

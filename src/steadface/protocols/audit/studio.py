@@ -1,9 +1,11 @@
 """The audit's heads or objects, and pictures of them with what only the renderer knows."""
 
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 
 import numpy as np
 
+from steadface.base.cluster import Portable
 from steadface.base.digests import digest
 from steadface.base.errors import InputError
 from steadface.base.runtime import parallel_map
@@ -12,6 +14,7 @@ from steadface.samples.images import to_grey
 from steadface.samples.samples import Sample
 from steadface.stimuli.cast import Cast
 from steadface.stimuli.renderer import Rendering, render_head
+from steadface.stimuli.solid import Solid
 from steadface.stimuli.view import View
 
 ALIGNMENTS = ("none", "truth", "detect")
@@ -35,15 +38,22 @@ def check_enough(count: int, cast: Cast) -> None:
         raise InputError(f"{len(cast.paths)} meshes are too few to tell {max(count, 2)} apart")
 
 
-class Studio:
+class Studio(Portable):
     """The first ``count`` heads. No seed changes them, so that any two audits can be compared."""
 
     def __init__(self, count: int, cast: Cast, size: int) -> None:
         check_enough(count, cast)
-        self.size = size
-        self.heads = list(parallel_map(cast.make, range(count)))
-        # Many conditions show the same frontal view.
-        self.render = lru_cache(maxsize=2 * count)(self._render)
+        self.size, self._count, self._cast = size, count, cast
+        self.skin_tones = [head.skin_tone or 0.0 for head in self.heads]
+
+    @cached_property
+    def heads(self) -> list[Solid]:
+        return list(parallel_map(self._cast.make, range(self._count)))
+
+    @cached_property
+    def render(self) -> Callable[[int, View], Rendering]:
+        """Many conditions show the same frontal view."""
+        return lru_cache(maxsize=2 * self._count)(self._render)
 
     @cached_property
     def portraits(self) -> list[np.ndarray]:

@@ -1,20 +1,17 @@
 """Who is tested: a model with its alignment, or the control that sees only brightness."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
+from steadface.base.cluster import Portable
 from steadface.base.digests import digest
 from steadface.base.errors import InputError
 from steadface.representations.base import Representation
 from steadface.samples.align import ALIGNMENT_VERSION
-from steadface.samples.cache import stack_rows
 from steadface.samples.samples import Sample, Samples, open_samples
 from steadface.samples.yunet import detector_digest
-
-Advance = Callable[[float], Any]
 
 _MOST_GIGABYTES = 8
 
@@ -24,7 +21,7 @@ def show(pictures: Iterable[Sample], align: str) -> Samples:
     return open_samples(pictures, align, fill=False, keep_missed=True)
 
 
-class Subject:
+class Subject(Portable):
     """A model under a ``name``. Without an ``align``, it gets what it expects."""
 
     def __init__(
@@ -44,16 +41,15 @@ class Subject:
 
     def check(self, sample: Sample, pictures_at_once: int) -> None:
         """Run the model once, so that a faulty one is refused before any long work."""
-        length = self.vectors(show([sample], self.align), lambda pictures: None).shape[1]
+        length = self.vectors(show([sample], self.align)).shape[1]
         if (gigabytes := 4e-9 * length * pictures_at_once) > _MOST_GIGABYTES:
             raise InputError(
                 f"{self.name}: {pictures_at_once:,} vectors of {length:,} values would fill "
                 f"{gigabytes:.0f} GB; the limit is {_MOST_GIGABYTES} GB"
             )
 
-    def vectors(self, samples: Samples, advance: Advance) -> np.ndarray:
-        rows = (advance(1) or row for row in samples.rows(self.model, None))
-        return stack_rows(rows, len(samples))
+    def vectors(self, samples: Samples) -> np.ndarray:
+        return samples.vectors(self.model, None)
 
     def similarity(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return self.model.similarity(first, second)
@@ -64,8 +60,7 @@ class Brightness:
 
     fingerprint, align = "brightness", "none"
 
-    def vectors(self, samples: Samples, advance: Advance) -> np.ndarray:
-        advance(len(samples))  # Stands for the rendering, which has just ended.
+    def vectors(self, samples: Samples) -> np.ndarray:
         return np.array([[sample.columns["brightness"]] for sample in samples])
 
     def similarity(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:

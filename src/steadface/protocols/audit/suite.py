@@ -1,16 +1,18 @@
 """What the suites share: conditions, and the answers to them, which the cache keeps."""
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from itertools import groupby
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from steadface.base import progress
+from steadface.base import cluster, progress
 from steadface.base.digests import digest
-from steadface.base.runtime import parallel_map
+from steadface.base.errors import SteadfaceError
+from steadface.base.runtime import parallel_map, single_threaded_blas
 from steadface.protocols.audit.results import Condition
-from steadface.protocols.audit.subjects import CONTROL, Advance, Subject, Tested
+from steadface.protocols.audit.subjects import CONTROL, Subject, Tested
 from steadface.samples.cache import Cache
 from steadface.samples.samples import Sample
 from steadface.scores.table import Scores
@@ -18,6 +20,17 @@ from steadface.stimuli.backgrounds import Backgrounds
 
 # Part of every cache key. Raise it whenever a change in this package would change an answer.
 PROTOCOL_VERSION = 3
+
+Value = TypeVar("Value")
+Answers = dict[Condition, np.ndarray]
+
+
+class Task(NamedTuple):
+    """One model on one set of pictures, which conditions that differ only in ``faces`` share."""
+
+    stage: int
+    tested: Tested
+    condition: Condition
 
 
 class Gallery(Protocol):
@@ -46,10 +59,10 @@ def trial_rows(
     return np.stack(columns, axis=-1, dtype=np.float64).reshape(-1, 5)
 
 
-class Suite:
+class Suite(cluster.Portable):
     """A list of conditions. Each one's pictures depend on it and on the seed alone.
 
-    A subclass supplies ``example``, ``scores``, ``_stages`` and ``_run_stage``.
+    A subclass supplies ``example``, ``scores``, ``_stages`` and ``_answer_stage``.
     """
 
     pictures_a_condition: int
@@ -65,7 +78,11 @@ class Suite:
         self.conditions, self.gallery, self.settings = conditions, gallery, settings
         self.backgrounds, self.seed = backgrounds, seed
         self._cache = Cache()
-        self._answers: dict[tuple[Tested, Condition], np.ndarray] = {}
+
+    @cached_property
+    def _answers(self) -> dict[tuple[Tested, Condition], np.ndarray]:
+        """They stay with the command."""
+        return {}
 
     @property
     def photographs(self) -> int:
@@ -85,15 +102,20 @@ class Suite:
         first = self.examples[self.conditions[0]]
         for subject in subjects:
             subject.check(first, self.pictures_a_condition)
-        stages = [self._missing(stage, [CONTROL, *subjects]) for stage in self._stages()]
-        tasks = {
-            (tested, condition.axis, condition.level, condition.background)
-            for stage in stages
-            for tested, condition in stage
-        }
-        with progress.bar("Auditing", len(tasks) * self.pictures_a_condition) as advance:
-            for stage in filter(None, stages):
-                self._run_stage(stage, advance)
+        tasks = self._tasks([CONTROL, *subjects])
+        if not tasks:
+            return
+        everyone = list(dict.fromkeys(task.tested for task in tasks))
+        total = len(tasks) * self.pictures_a_condition
+        # One thread, as on a worker, so that similarities and SVMs round alike.
+        with progress.bar("Auditing", total) as advance, single_threaded_blas():
+            self._prepare(everyone)
+            # A part is one set of pictures, so a worker draws it once for all the models.
+            done = self._spread(partial(self._answer, tasks), everyone, len(tasks), len(everyone))
+            for task, answers in zip(tasks, done, strict=True):
+                for condition, rows in answers.items():
+                    self._keep(task.tested, condition, rows)
+                advance(self.pictures_a_condition)
 
     def scores(self, tested: Tested, condition: Condition) -> Scores:
         """After :meth:`run`: each trial's picture against every head that it might show."""
@@ -106,8 +128,48 @@ class Suite:
         """The conditions, in groups that share their renderings."""
         raise NotImplementedError
 
-    def _run_stage(self, missing: list[tuple[Tested, Condition]], advance: Advance) -> None:
+    def _prepare(self, everyone: Sequence[Tested]) -> None:
+        """Work out what all stages need."""
+
+    def _answer_stage(self, tasks: Sequence[Task]) -> Iterator[Answers]:
+        """Yield the answers of each of some tasks of one stage."""
         raise NotImplementedError
+
+    def _answer(self, tasks: Sequence[Task], numbers: Sequence[int]) -> Iterator[Answers]:
+        for _, stage in groupby((tasks[number] for number in numbers), lambda task: task.stage):
+            yield from self._answer_stage(list(stage))
+
+    def _spread(
+        self,
+        work: Callable[[Sequence[int]], Iterable[Value]],
+        everyone: Sequence[Tested],
+        count: int,
+        part: int = cluster.PART,
+    ) -> Iterator[Value]:
+        """Yield from ``work(range(count))``, which a worker does only if its files are ours."""
+
+        def files() -> dict[str, list[str | None]]:
+            return {
+                "another model file or face detector": [one.fingerprint for one in everyone],
+                "other backgrounds": [one.checksum for one in self.backgrounds.values()],
+            }
+
+        def checked(numbers: Sequence[int]) -> Iterable[Value]:
+            for fault, found in files().items():
+                if found != expected[fault]:
+                    raise SteadfaceError(f"a worker has {fault} than this machine")
+            return work(numbers)
+
+        expected = files()
+        return cluster.spread(checked, range(count), part)
+
+    def _tasks(self, everyone: list[Tested]) -> list[Task]:
+        tasks = {
+            (tested, one.axis, one.level, one.background): Task(stage, tested, one)
+            for stage, conditions in enumerate(self._stages())
+            for tested, one in self._missing(conditions, everyone)
+        }
+        return list(tasks.values())
 
     def _missing(
         self, conditions: list[Condition], everyone: list[Tested]
