@@ -1,7 +1,6 @@
 """SHA-256 digests, which name content in keys and fingerprints."""
 
 import hashlib
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -27,7 +26,10 @@ def digest(*parts: Any) -> str:
 def file_digest(path: PathLike) -> str:
     """SHA-256 of a file's content."""
     try:
-        with Path(path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        hasher = hashlib.sha256()
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            while block := file.read(1 << 16):  # `hashlib.file_digest` would clear 256 kB first.
+                hasher.update(block)
+        return hasher.hexdigest()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error

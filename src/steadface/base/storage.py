@@ -36,13 +36,13 @@ def make_folder(path: PathLike) -> Path:
 
 
 @contextmanager
-def atomic_path(path: PathLike, *, private: bool = False) -> Iterator[Path]:
+def atomic_path(path: PathLike) -> Iterator[Path]:
     """Yield a hidden path near ``path``, with its suffix, and move it there on success.
 
     It lies in a folder named after ``path``, so each write finds and clears what a killed one left.
     Of two writes to one path at once, the earlier may therefore fail, but they never mix.
 
-    A file that is replaced keeps its permissions, and a ``private`` one is for its owner alone.
+    A file that is replaced keeps its permissions.
     """
     target = Path(path)
     staging = make_folder(target.parent) / f".partial-{zlib.crc32(os.fsencode(target.name)):08x}"
@@ -50,8 +50,8 @@ def atomic_path(path: PathLike, *, private: bool = False) -> Iterator[Path]:
     shutil.rmtree(staging, ignore_errors=True)
     try:
         staging.mkdir(0o700, exist_ok=True)
-        replaced = None if private or not target.is_file() else target.stat()
-        if private or replaced:
+        replaced = target.stat() if target.is_file() else None
+        if replaced:
             partial.touch(0o600)
         yield partial
         if replaced:

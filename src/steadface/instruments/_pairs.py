@@ -22,7 +22,7 @@ def open_paired(
     align: str,
     face: str | int | None = None,
     paths: Sequence[Any] = (),
-    fill: bool = True,
+    **canvases: bool,
 ) -> Samples:
     """A sample for each of the set's pictures or clips, or of ``paths``, with or without a face."""
     check_choice("align", align, ("detect", "none"))
@@ -32,7 +32,7 @@ def open_paired(
     if pair_set.crops and align == "detect":
         landmarks = arcface_landmarks(read_image(clips[0][0]))
         align, pictures = "truth", [replace(one, landmarks=landmarks) for one in pictures]
-    samples = open_samples(pictures, align, pick, fill=fill, keep_missed=True)
+    samples = open_samples(pictures, align, pick, keep_missed=True, **canvases)
     refuse_if_most_missed(pair_set.name, samples)
     if not pair_set.frames:
         return samples

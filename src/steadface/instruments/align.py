@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+import cv2
 import msgspec
 import numpy as np
-from PIL import Image
 
 from steadface.base import runtime, storage
 from steadface.base.errors import InputError
@@ -83,8 +83,9 @@ def align(
 
         def write(photo: Sample) -> AlignedFile:
             name, canvas = names[Path(photo.name)], photo.canvas()
-            with storage.atomic_path(folder / name) as partial:
-                Image.fromarray(canvas).save(partial, compress_level=1)
+            # OpenCV packs a PNG in half of Pillow's time, and wants blue first.
+            packed = cv2.imencode(".png", np.atleast_3d(canvas)[..., ::-1])[1]
+            storage.write_bytes(folder / name, packed.tobytes())
             points = _dense_landmarks(photo, canvas)
             named = dict(zip(NAMES, map(tuple, points.round(1).tolist()), strict=True))
             path = str(output.folder / name)

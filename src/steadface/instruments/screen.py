@@ -129,11 +129,11 @@ def _exam(dataset: PathLike, side: int, box: Box, align: str, fill: bool, seed: 
 
         return heads_exam(prepare, seed)
     pairs = development_split(open_pairs(dataset, seed=seed, development=True), seed)
-    photos = open_paired(pairs, align, fill=fill)
+    photos = open_paired(pairs, align, fill=fill, tuned=fill)
     if missed := photos.missed.sum():
         shown.note(f"No face was found in {missed} pictures, whose pairs are left out")
         pairs = development_split(pairs, seed, acquired(pairs, photos.missed))
-        photos = open_paired(pairs, align, fill=fill)
+        photos = open_paired(pairs, align, fill=fill, tuned=fill)
     squares = runtime.parallel_map(lambda photo: prepare(photo.canvas()), photos)
     return pair_exam(np.stack(list(shown.track(squares, "Resizing", len(photos)))), pairs, seed)
 

@@ -93,7 +93,7 @@ def warp_to_canvas(pixels: np.ndarray, landmarks: np.ndarray, *, fill: bool = Fa
     warp = partial(
         cv2.warpAffine, part, transform, (CANVAS_SIZE, CANVAS_SIZE), flags=cv2.INTER_CUBIC
     )
-    if fill and (covered := cover(pixels, landmarks)).mean() < LEAST_COVER:
+    if fill and np.count_nonzero(covered := cover(pixels, landmarks)) < LEAST_COVER * covered.size:
         return fill_surround(warp(borderMode=cv2.BORDER_REPLICATE), covered, _seed(pixels))
     return warp()
 

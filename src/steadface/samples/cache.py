@@ -62,12 +62,8 @@ class Cache:
         blocks = _blocks(_HEADER_BYTES + len(content))
         if blocks * _BLOCK_BYTES > self.limit_bytes * _SHARE_KEPT_BY_A_TRIM:
             return
-        with suppress(InputError, OSError):
-            path = self._path(key)
-            self.folder.mkdir(0o700, parents=True, exist_ok=True)
-            path.parent.mkdir(0o700, exist_ok=True)
-            with storage.atomic_path(path, private=True) as partial, partial.open("wb") as file:
-                file.writelines([_header(key, content), content])
+        with suppress(OSError):
+            self._write(self._path(key), _header(key, content), content)
             with self._tally.open("ab") as tally:
                 tally.write(bytes(blocks))
                 stored_bytes = tally.tell() * _BLOCK_BYTES
@@ -98,7 +94,21 @@ class Cache:
             return tempfile.TemporaryFile()
 
     def _path(self, key: str) -> Path:
-        return self.folder / key[:2] / key[2:]
+        return self.folder / f"{key[:2]}/{key[2:]}"
+
+    def _write(self, path: Path, *parts: bytes) -> None:
+        """Atomically, and with few system calls. What a kill leaves is trimmed like any entry."""
+        if not path.parent.is_dir():
+            self.folder.mkdir(0o700, parents=True, exist_ok=True)
+            path.parent.mkdir(0o700, exist_ok=True)
+        descriptor, partial = tempfile.mkstemp(prefix=".partial-", dir=path.parent)
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                file.writelines(parts)
+            os.replace(partial, path)  # noqa: PTH105
+        except BaseException:
+            Path(partial).unlink(missing_ok=True)
+            raise
 
     def _trim(self) -> None:
         """Raises a TimeoutError, which is an OSError, if another process is at it already."""

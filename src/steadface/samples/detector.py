@@ -7,7 +7,10 @@ close look at it upright, and its landmarks are the mean of several more looks.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, reduce
 from itertools import islice
+from math import dist, hypot
+from operator import add
 
 import cv2
 import numpy as np
@@ -36,7 +39,8 @@ class Face:
 
     @property
     def centre(self) -> np.ndarray:
-        return np.reshape(self.box, (2, 2)).mean(axis=0)
+        left, top, right, bottom = self.box
+        return np.array([(left + right) / 2, (top + bottom) / 2])
 
     @property
     def size(self) -> float:
@@ -64,7 +68,7 @@ def refine_landmarks(pixels: np.ndarray, face: Face) -> np.ndarray:
     for zoom, mirrored in _REFINING_LOOKS:
         if look := _look(part, landmarks, zoom, mirrored):
             seen.append(look.landmarks)
-            landmarks = np.mean(seen, axis=0)
+            landmarks = reduce(add, seen) / len(seen)
     return geometry.undo(into_part, landmarks)
 
 
@@ -96,32 +100,47 @@ def _look(
     pixels: np.ndarray, landmarks: np.ndarray, zoom: float, mirrored: bool = False
 ) -> Face | None:
     """Detect again, on the face upright and at ``zoom`` times the canvas's scale."""
-    expected = (CANVAS_LANDMARKS - _LOOK_CENTRE) * zoom + (_LOOK_SIDE - 1) / 2
+    expected, middle = _expected(zoom)
     transform = geometry.fit_similarity(landmarks, expected)
     if mirrored:
         transform[0] = (0, 0, _LOOK_SIDE - 1) - transform[0]
     view = cv2.warpAffine(pixels, transform, (_LOOK_SIDE, _LOOK_SIDE))
     boxes, points, scores = run_network(view)
-    distances = np.linalg.norm(points.mean(axis=1) - expected.mean(axis=0), axis=1)
-    if not len(scores) or distances.min() > 40 * zoom:  # Further off is a neighbour.
+    distances = [dist(centre, middle) for centre in (points.sum(axis=1) / 5).tolist()]
+    if not distances or min(distances) > 40 * zoom:  # Further off is a neighbour.
         return None
-    best = distances.argmin()
+    best = distances.index(min(distances))
     found = points[best, _MIRRORED_ORDER] if mirrored else points[best]
     return _seen_through(transform, boxes[best], found, scores[best])
+
+
+@cache
+def _expected(zoom: float) -> tuple[np.ndarray, list[float]]:
+    """Where a look should show the landmarks, and their mean."""
+    landmarks = (CANVAS_LANDMARKS - _LOOK_CENTRE) * zoom + (_LOOK_SIDE - 1) / 2
+    return landmarks, landmarks.mean(axis=0).tolist()
 
 
 def _seen_through(
     transform: np.ndarray, corners: np.ndarray, landmarks: np.ndarray, score: float
 ) -> Face:
     """A face in the coordinates before ``transform``. Its box keeps its centre and size."""
-    centre = geometry.undo(transform, corners.mean(axis=0))
-    half = (corners[1] - corners[0]) / 2 / np.linalg.norm(transform[:, :2], axis=1)
-    left, top, right, bottom = np.concatenate([centre - half, centre + half]).tolist()
-    return Face((left, top, right, bottom), geometry.undo(transform, landmarks), float(score))
+    (left, top), (right, bottom) = corners.tolist()
+    centre = (left + right) / 2, (top + bottom) / 2
+    points = geometry.undo(transform, np.array([centre, *landmarks.tolist()]))
+    zoom_x, zoom_y = (hypot(*row[:2]) for row in transform.tolist())
+    (x, y), wide, high = (
+        points[0].tolist(),
+        (right - left) / zoom_x / 2,
+        (bottom - top) / zoom_y / 2,
+    )
+    return Face((x - wide, y - high, x + wide, y + high), points[1:], float(score))
 
 
 def _distinct(faces: list[Face]) -> list[Face]:
     """Of faces that overlap, the surest."""
+    if len(faces) < 2:
+        return faces
     boxes = [(x, y, right - x, bottom - y) for x, y, right, bottom in (face.box for face in faces)]
     kept = cv2.dnn.NMSBoxes(boxes, [face.score for face in faces], 0, 0.3)
     return [faces[index] for index in kept]

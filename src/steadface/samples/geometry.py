@@ -3,6 +3,9 @@
 A transform is a 2×3 matrix. Points are (x, y), with whole numbers at the centres of pixels.
 """
 
+from math import hypot
+from operator import mul
+
 import cv2
 import numpy as np
 
@@ -23,15 +26,19 @@ cv2.setNumThreads(0)
 
 def fit_similarity(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     """The turn, zoom and shift that bring ``source`` nearest to ``target``, by least squares."""
-    start, end = source @ (1, 1j), target @ (1, 1j)
-    spread = start - start.mean()
-    turn = np.vdot(spread, end) / np.vdot(spread, spread)
-    shift = end.mean() - turn * start.mean()
+    # Plain complex numbers: on five points, NumPy's calls would cost more than their work.
+    start, end = ([complex(x, y) for x, y in points.tolist()] for points in (source, target))
+    centre = sum(start) / len(start)
+    spread = [(point - centre).conjugate() for point in start]
+    turn = sum(map(mul, spread, end)) / sum(point.real**2 + point.imag**2 for point in spread)
+    shift = sum(end) / len(end) - turn * centre
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
 
 
 def apply(transform: np.ndarray, points: np.ndarray) -> np.ndarray:
-    return points @ transform[:, :2].T + transform[:, 2]
+    return cv2.transform(np.asarray(points, float).reshape(-1, 1, 2), transform).reshape(
+        np.shape(points)
+    )
 
 
 def undo(transform: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -54,13 +61,15 @@ def surroundings(pixels: np.ndarray, landmarks: np.ndarray) -> tuple[np.ndarray,
     A large face is reduced to the canvas's scale, so that later warps are quick and do not alias.
     """
     to_canvas = fit_similarity(landmarks, CANVAS_LANDMARKS)
-    zoom = np.hypot(*to_canvas[0, :2])
+    zoom = hypot(*to_canvas[0, :2].tolist())
+    if zoom >= _ALIASING_ZOOM:
+        return pixels, np.eye(2, 3)
     low, high = -8, CANVAS_SIZE + 8
     corners = undo(to_canvas, np.array([(low, low), (low, high), (high, low), (high, high)]))
     left, top = np.maximum(corners.min(axis=0), 0).astype(int)
     right, bottom = np.maximum(corners.max(axis=0), 0).astype(int)
     part = pixels[top:bottom, left:right]
-    if zoom >= _ALIASING_ZOOM or not part.size:
+    if not part.size:
         return pixels, np.eye(2, 3)
     reduced, transform = resize(part, zoom)
     transform[:, 2] -= transform[:, :2] @ (left, top)

@@ -1,8 +1,14 @@
-"""One pass of the YuNet detector (Wu, Peng & Yu), through OpenCV."""
+"""One pass of the YuNet detector (Wu, Peng & Yu).
+
+The file that we download runs in our own kernels, and any other YuNet through OpenCV.
+"""
 
 import functools
 import os
 import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 import cv2
@@ -10,11 +16,16 @@ import numpy as np
 
 from steadface.base import storage
 from steadface.base.digests import file_digest
+from steadface.base.downloads import DETECTOR, fetch_detector
 from steadface.base.errors import InputError
 
 _LEAST_SCORE = 0.4
 _CREATING = threading.Lock()
 _THREAD = threading.local()
+_TUNED = ContextVar("steadface_tuned_detector", default=True)
+
+# From pixels to a row for each face: left, top, width, height, five points and the score.
+_Network = Callable[[np.ndarray], np.ndarray]
 
 
 def detector_file() -> Path:
@@ -33,39 +44,84 @@ def detector_file() -> Path:
 
 def detector_digest() -> str:
     """Identifies the detector in cache keys. Refuses a file that is no detector."""
-    run_network(np.zeros((32, 32, 3), np.uint8))
-    return file_digest(detector_file())
+    checksum = file_digest(detector_file())
+    if checksum != DETECTOR.sha256:
+        run_network(np.zeros((32, 32, 3), np.uint8))
+    return checksum
+
+
+@contextmanager
+def kernels(tuned: bool) -> Iterator[None]:
+    """Choose ours or OpenCV's for this thread.
+
+    They round apart, which moves a few pixels of a canvas by one grey level. That matters only to a
+    stored screen, which proves by a checksum that its canvases are those that it began with.
+    """
+    token = _TUNED.set(tuned)
+    try:
+        yield
+    finally:
+        _TUNED.reset(token)
 
 
 def run_network(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Candidate faces: boxes as two corners (n, 2, 2), landmarks (n, 5, 2) and scores (n,)."""
-    path = detector_file()
-    bgr = cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR if pixels.ndim == 2 else cv2.COLOR_RGB2BGR)
-    try:
-        network = _this_threads_network(path)
-        network.setInputSize(bgr.shape[1::-1])
-        found = network.detect(bgr)[1]
-    except cv2.error as error:
-        raise InputError(f"{path}: not a YuNet face detector that OpenCV can run") from error
-    rows = np.empty((0, 15)) if found is None else found.astype(float)
-    boxes = rows[:, :4].reshape(-1, 2, 2).cumsum(axis=1)
-    return boxes, rows[:, 4:14].reshape(-1, 5, 2), rows[:, 14]
+    rows = _this_threads_network()(pixels).astype(float)
+    rows[:, 2:4] += rows[:, :2]
+    return rows[:, :4].reshape(-1, 2, 2), rows[:, 4:14].reshape(-1, 5, 2), rows[:, 14]
 
 
 @functools.cache
 def _downloaded(home: Path) -> Path:
     """Checks the hash once for each ``home``, not once a pass."""
-    from steadface.base.downloads import fetch_detector
-
     return fetch_detector()
 
 
-def _this_threads_network(path: Path) -> cv2.FaceDetectorYN:
-    status = path.stat()
-    source = path, status.st_mtime_ns, status.st_size
-    if getattr(_THREAD, "source", None) != source:
-        _THREAD.network, _THREAD.source = _create(path), source
+def _this_threads_network() -> _Network:
+    """Kept until the variables or the file change."""
+    choice = (
+        os.environ.get("STEADFACE_DETECTOR"),
+        os.environ.get("STEADFACE_HOME"),
+        _TUNED.get(),
+    )
+    if getattr(_THREAD, "choice", None) != choice or _stamp(_THREAD.path) != _THREAD.stamp:
+        path = detector_file()
+        is_ours = _TUNED.get() and file_digest(path) == DETECTOR.sha256
+        _THREAD.network = _tuned(path) if is_ours else _through_opencv(path)
+        _THREAD.choice, _THREAD.path, _THREAD.stamp = choice, path, _stamp(path)
     return _THREAD.network
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+@functools.cache
+def _tuned(path: Path) -> _Network:
+    from steadface.samples.yunet_tuned import detect, read_weights
+
+    weights = read_weights(path.read_bytes())
+    return functools.partial(detect, weights=weights, least_score=_LEAST_SCORE)
+
+
+def _through_opencv(path: Path) -> _Network:
+    create = functools.cache(_create)
+
+    def detect(pixels: np.ndarray) -> np.ndarray:
+        bgr = cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR if pixels.ndim == 2 else cv2.COLOR_RGB2BGR)
+        try:
+            network = create(path)
+            network.setInputSize(bgr.shape[1::-1])
+            found = network.detect(bgr)[1]
+        except cv2.error as error:
+            raise InputError(f"{path}: not a YuNet face detector that OpenCV can run") from error
+        return np.empty((0, 15)) if found is None else found
+
+    return detect
 
 
 def _create(path: Path) -> cv2.FaceDetectorYN:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from steadface.base import simd
+from steadface.base.product import pack
 from steadface.representations.cortex.ht.cascade import Stage
 from steadface.representations.cortex.ht.spec import Layer, Norm
 from steadface.representations.cortex.ht.tuned.normalise import Normaliser
@@ -13,7 +14,6 @@ from steadface.representations.cortex.ht.tuned.plan import (
     choose,
     stored_channels,
 )
-from steadface.representations.cortex.ht.tuned.product import pack
 from steadface.representations.cortex.ht.tuned.respond import Job, respond
 from steadface.representations.cortex.ht.tuned.tiles import TILES
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from steadface.base import simd
 from steadface.base.compiled import njit
+from steadface.base.product import multiply
 from steadface.base.simd import LANES, Array, Variable, Vector, flat, loop
 from steadface.representations.cortex.ht.tuned.pooling import (
     LARGEST_SCALED_RESPONSE,
     sum_across,
     sum_down,
 )
-from steadface.representations.cortex.ht.tuned.product import multiply
 from steadface.representations.cortex.ht.tuned.transforms import from_products, to_products
 
 _inline = njit(inline="always")

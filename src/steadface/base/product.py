@@ -11,6 +11,7 @@ from steadface.base.simd import LANES, REGISTERS, Array, Int, Variable, Vector, 
 
 _CACHE_LINE = 16
 _PANEL_VECTORS = (4, 2, 1) if REGISTERS == 32 else (2, 1)
+WIDEST_PANEL = _PANEL_VECTORS[0] * LANES
 
 
 def pack(weights: np.ndarray) -> np.ndarray:
@@ -36,8 +37,11 @@ def multiply(source: Array, weights: Array, out: Array) -> None:
             for panel in loop(weights.shape[0]):
                 done = Variable(Int(0))
                 ahead = Variable(Int(0))
-                for height in (tallest, 3, 2, 1):
-                    for row in loop(done.value, rows - (height - 1), height):
+                for height in range(tallest, 0, -1):
+                    # Blocks of nearly equal heights, since a low one waits on its own sums.
+                    blocks = (rows - done.value + (height - 1)) // height
+                    end = done.value + (rows - done.value - blocks * (height - 1)) * height
+                    for row in loop(done.value, end, height):
                         _block(source, weights, out, panel, row, height, vectors, ahead)
                         done.value = row + height
 

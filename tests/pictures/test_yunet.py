@@ -1,0 +1,39 @@
+import cv2
+import numpy as np
+import pytest
+
+from steadface import Head
+from steadface.samples import yunet
+from steadface.samples.images import read_image
+from steadface.samples.samples import open_samples
+
+
+def assert_kernels_agree(pixels):
+    ours = yunet.run_network(pixels)
+    with yunet.kernels(tuned=False):
+        opencvs = yunet.run_network(pixels)
+    for found, expected in zip(ours, opencvs, strict=True):
+        np.testing.assert_allclose(found, expected, atol=2e-3)
+    return len(ours[2])
+
+
+@pytest.mark.parametrize("size", [(128, 128), (97, 150), (333, 260), (64, 70)])
+@pytest.mark.parametrize("grey", [False, True])
+def test_our_kernels_find_what_opencv_finds(detector, size, grey):
+    pixels = cv2.resize(Head(3).render(yaw=15).pixels, size, interpolation=cv2.INTER_AREA)
+    assert assert_kernels_agree(pixels[..., 1] if grey else pixels) == 1
+
+
+def test_they_agree_on_a_crowd_and_on_slivers(detector, shared):
+    photos = [read_image(path) for path in sorted(shared.glob("data/lfw/Ab*/*.jpg"))[:6]]
+    assert assert_kernels_agree(np.vstack([np.hstack(photos[:3]), np.hstack(photos[3:])])) >= 6
+    for sliver in (photos[0][:1], photos[0][:, :1], photos[0][:1, :1]):
+        assert assert_kernels_agree(sliver) == 0
+
+
+def test_canvases_are_opencvs_to_within_a_grey_level(detector, shared):
+    paths = sorted(shared.glob("data/lfw/Ab*/*.jpg"))[:12]
+    ours, opencvs = (open_samples(paths, tuned=tuned) for tuned in (True, False))
+    assert not {one.key for one in ours} & {one.key for one in opencvs}
+    gaps = np.abs(np.stack(list(ours.canvases())).astype(int) - list(opencvs.canvases()))
+    assert gaps.max() <= 1 and gaps.mean() < 1e-3
