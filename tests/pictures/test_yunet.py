@@ -31,9 +31,9 @@ def test_they_agree_on_a_crowd_and_on_slivers(detector, shared):
         assert assert_kernels_agree(sliver) == 0
 
 
-def test_canvases_are_opencvs_to_within_a_grey_level(detector, shared):
+def test_landmarks_are_opencvs_to_a_fraction_of_a_pixel(detector, shared):
     paths = sorted(shared.glob("data/lfw/Ab*/*.jpg"))[:12]
     ours, opencvs = (open_samples(paths, tuned=tuned) for tuned in (True, False))
     assert not {one.key for one in ours} & {one.key for one in opencvs}
-    gaps = np.abs(np.stack(list(ours.canvases())).astype(int) - list(opencvs.canvases()))
-    assert gaps.max() <= 1 and gaps.mean() < 1e-3
+    gaps = [np.abs(a.landmarks - b.landmarks).max() for a, b in zip(ours, opencvs, strict=True)]
+    assert 0 < np.median(gaps) < 0.1

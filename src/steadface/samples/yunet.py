@@ -54,7 +54,7 @@ def detector_digest() -> str:
 def kernels(tuned: bool) -> Iterator[None]:
     """Choose ours or OpenCV's for this thread.
 
-    They round apart, which moves a few pixels of a canvas by one grey level. That matters only to a
+    They round apart, which moves landmarks by hundredths of a pixel. That matters only to a
     stored screen, which proves by a checksum that its canvases are those that it began with.
     """
     token = _TUNED.set(tuned)

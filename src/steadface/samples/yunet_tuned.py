@@ -66,7 +66,7 @@ def read_weights(content: bytes) -> Weights:
 
 def detect(pixels: np.ndarray, weights: Weights, least_score: float) -> np.ndarray:
     """Rows as OpenCV gives them: left, top, width, height, five points and the score."""
-    rows = _candidates(np.require(np.atleast_3d(pixels), None, "CW"), least_score, *weights)
+    rows = _candidates(np.require(np.atleast_3d(pixels), None, ["C", "W"]), least_score, *weights)
     kept = cv2.dnn.NMSBoxes(rows[:, :4].astype(np.int32), rows[:, 14], least_score, _MOST_OVERLAP)
     return rows[np.asarray(kept, int)]
 
@@ -80,7 +80,8 @@ def _candidates(
     mixers: np.ndarray,
     filters: np.ndarray,
 ) -> np.ndarray:
-    maps, levels = _stem(pixels, stem, stem_bias), []
+    maps = _stem(pixels, stem, stem_bias)
+    levels: list[np.ndarray] = []
     for unit in range(_LATERAL):
         if unit in (1, 5, 7, 9):
             maps = _halved(maps.copy() if levels else maps)
