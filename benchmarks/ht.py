@@ -1,6 +1,7 @@
-"""HT models beside ONNX Runtime and PyTorch, and beside the limits of the machine.
+"""HT models beside other runtimes, and beside the limits of the machine.
 
-python benchmarks/ht.py [--specs 30]
+pip install openvino
+python benchmarks/ht.py [--specs 30] [--compiled 3]
 """
 
 import argparse
@@ -9,7 +10,7 @@ from functools import partial
 from statistics import geometric_mean
 
 import numpy as np
-from ht_peers import onnx_variants, torch_variants
+from ht_peers import compiled_variants, onnx_variants, openvino_variants, torch_variants
 from skimage import data, transform
 from timing import interleaved
 
@@ -24,29 +25,35 @@ from steadface.representations.cortex.ht.tuned import plan
 from steadface.representations.cortex.ht.tuned.backend import TunedBackend
 
 
+PEERS = {"ONNX RT": onnx_variants, "OpenVINO": openvino_variants, "PyTorch": torch_variants}
+WITH_COMPILER = PEERS | {"compiled": compiled_variants}
+
+
 def picture(side):
     return transform.resize(data.chelsea()[:, 75:375, 1], (side, side)).astype(np.float32)
 
 
-def race(spec, rounds):
-    """Seconds for us, ONNX Runtime and PyTorch, and how far their outputs are from ours."""
+def race(spec, peers, rounds):
+    """Seconds for us and for each peer, and how far their outputs are from ours."""
     image, model = picture(spec.input_size), HT(spec)
     runners = [partial(model.transform, [image])]
     ours, differences = runners[0]()[0], []
-    for variants in (onnx_variants(spec), torch_variants(spec)):
-        calls = [partial(variant, image) for variant in variants]
-        runners.append(calls[np.argmin(interleaved(calls, 1))])
+    for variants in peers.values():
+        calls = [partial(variant, image) for variant in variants(spec)]
+        runners.append(calls[np.argmin(interleaved(calls, 2))])
         theirs = runners[-1]()[0].transpose(1, 2, 0).ravel()
         differences.append(np.linalg.norm(theirs - ours) / max(np.linalg.norm(ours), 1e-30))
     assert max(differences) < 1e-2, f"outputs differ by {differences} for {spec}"
     return interleaved(runners, rounds), max(differences)
 
 
-def show_races(title, specs, rounds):
-    times, differences = zip(*(race(spec, rounds) for spec in specs), strict=True)
+def show_races(title, specs, peers, rounds):
+    times, differences = zip(*(race(spec, peers, rounds) for spec in specs), strict=True)
     leads = [min(peers) / ours for ours, *peers in times]
     means = "".join(f"{1e3 * geometric_mean(column):10.2f}" for column in zip(*times, strict=True))
-    print(f"{title:16}{means}{geometric_mean(leads):8.2f}{min(leads):8.2f}{max(differences):12.0e}")
+    print(
+        f"{title:16}{means:50}{geometric_mean(leads):8.2f}{min(leads):8.2f}{max(differences):12.0e}"
+    )
 
 
 def show_stages(spec):
@@ -94,15 +101,17 @@ def show_two_cores(spec):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--specs", type=int, default=30, help="random specs of each depth")
-    count = parser.parse_args().specs
+    parser.add_argument("--compiled", type=int, default=3, help="of them, for torch.compile too")
+    arguments = parser.parse_args()
     preset = steadface.load("ht-l3").spec
-    print(f"{'ms an image':16}{'steadface':>10}{'ONNX RT':>10}{'PyTorch':>10}", end="")
-    print(f"{'lead':>8}{'least':>8}{'difference':>12}")
+    names = "".join(f"{name:>10}" for name in ("steadface", *WITH_COMPILER))
+    print(f"{'ms an image':16}{names}{'lead':>8}{'least':>8}{'difference':>12}")
     with single_threaded_blas(), steadface.settings(jobs=1):
-        show_races("HT-L3-1st", [preset], rounds=10)
-        for depth in (2, 3) if count else ():
-            specs = [paper_space(depth).draw(0, number) for number in range(count)]
-            show_races(f"{count} random HT-L{depth}", specs, rounds=3)
+        show_races("HT-L3-1st", [preset], WITH_COMPILER if arguments.compiled else PEERS, 20)
+        for count, peers in (arguments.specs, PEERS), (arguments.compiled, WITH_COMPILER):
+            for depth in (2, 3) if count else ():
+                specs = [paper_space(depth).draw(0, number) for number in range(count)]
+                show_races(f"{count} random HT-L{depth}", specs, peers, rounds=5)
         show_stages(preset)
         show_two_cores(preset)
 

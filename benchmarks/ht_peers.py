@@ -1,15 +1,17 @@
-"""HT models in ONNX Runtime and PyTorch, written for speed, on one thread.
+"""HT models in ONNX Runtime, OpenVINO and PyTorch, written for speed, in float32 on one thread.
 
-Both sum the channels before any window, take tenth powers by multiplication with subnormals flushed
+All sum the channels before any window, take tenth powers by multiplication with subnormals flushed
 to zero, and come in several variants. The benchmark uses the fastest variant for each spec.
 """
 
 import os
+import sys
 from functools import partial
 from itertools import product
 
 import numpy as np
 import torch
+import torch._inductor.config
 from onnx import TensorProto, helper, numpy_helper
 from torch.nn import functional
 
@@ -24,26 +26,70 @@ def onnx_variants(spec):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.add_session_config_entry("session.set_denormal_as_zero", "1")
-    for separable, by_convolution in product([True, False], repeat=2):
-        graph = _OnnxGraph(by_convolution)
-        model = graph.finish(spec.input_size, _cascade(graph, "image", spec, separable))
-        session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    for model in _onnx_models(spec):
+        session = onnxruntime.InferenceSession(model, options)
         yield lambda image, session=session: session.run(None, {"image": image[None, None]})[0]
+
+
+def openvino_variants(spec):
+    sys.modules["openvino_telemetry"] = None  # Importing OpenVINO would otherwise report its use.
+    import openvino
+
+    core = openvino.Core()
+    options = {
+        "INFERENCE_NUM_THREADS": 1,
+        "INFERENCE_PRECISION_HINT": "f32",  # Where it can, it defaults to bfloat16.
+        "CPU_DENORMALS_OPTIMIZATION": True,
+        "ENABLE_CPU_PINNING": False,
+    }
+    for model in _onnx_models(spec):
+        request = core.compile_model(core.read_model(model), "CPU", options).create_infer_request()
+        yield partial(_run_openvino, request)
+
+
+def compiled_variants(spec):
+    """``torch.compile`` with frozen weights, of the fastest layout. Each takes seconds to build."""
+    torch.set_num_threads(1)
+    torch.compiler.reset()
+    torch._inductor.config.freezing = True
+    for separable in (True, False):
+        module = _torch_module(spec, separable, torch.channels_last, "cpu")
+        yield partial(_run_torch, torch.compile(module), "cpu")
 
 
 def torch_variants(spec, device="cpu"):
     """Each takes one picture, or a batch."""
     torch.set_num_threads(1)
     for separable, layout in product([True, False], [torch.channels_last, torch.contiguous_format]):
-        yield partial(_run_torch, _TorchOps(layout, device), spec, separable)
+        yield partial(_run_torch, _torch_module(spec, separable, layout, device), device)
 
 
-def _run_torch(ops, spec, separable, images):
+def _torch_module(spec, separable, layout, device):
+    """A traced graph, whose filters are constants that a compiler may fold in."""
+    ops = _TorchOps(layout, device)
+    return torch.fx.symbolic_trace(lambda maps: _cascade(ops, maps, spec, separable)).eval()
+
+
+def _onnx_models(spec):
+    for separable, by_convolution in product([True, False], repeat=2):
+        graph = _OnnxGraph(by_convolution)
+        output = _cascade(graph, "image", spec, separable)
+        yield graph.finish(spec.input_size, output).SerializeToString()
+
+
+def _run_openvino(request, image):
+    try:
+        return request.infer([image[None, None]], share_inputs=True)[0]
+    finally:
+        torch.set_flush_denormal(False)  # OpenVINO would leave it on for the others.
+
+
+def _run_torch(module, device, images):
     torch.set_flush_denormal(True)
     try:
         with torch.inference_mode():
-            batch = torch.from_numpy(images).to(ops.device).reshape(-1, 1, *images.shape[-2:])
-            return _cascade(ops, batch, spec, separable).cpu().numpy()
+            batch = torch.from_numpy(images).to(device).reshape(-1, 1, *images.shape[-2:])
+            return module(batch).cpu().numpy()
     finally:
         torch.set_flush_denormal(False)
 
@@ -94,13 +140,11 @@ class _TorchOps:
     average = staticmethod(functional.avg_pool2d)
 
     def __init__(self, layout, device):
-        self.layout, self.device, self.banks = layout, device, {}
+        self.layout, self.device = layout, device
 
     def filter(self, maps, *bank):
-        if bank not in self.banks:
-            weights = torch.from_numpy(_weights(*bank))
-            self.banks[bank] = weights.to(self.device, memory_format=self.layout)
-        return functional.conv2d(maps, self.banks[bank])
+        weights = torch.from_numpy(_weights(*bank)).to(self.device, memory_format=self.layout)
+        return functional.conv2d(maps, weights)
 
     def clip(self, maps, low, high):
         return maps if low is None and high is None else maps.clamp_(low, high)

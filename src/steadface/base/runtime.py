@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TypeVar
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController
 
 from steadface.base.errors import InputError, check_choice
 
@@ -39,12 +39,13 @@ class Settings:
     progress: bool = False
 
 
+_DEFAULTS = Settings()
 _SETTINGS: ContextVar[Settings] = ContextVar("steadface_settings")
 _IN_WORKER: ContextVar[bool] = ContextVar("steadface_in_worker", default=False)
 
 
 def current() -> Settings:
-    return _SETTINGS.get(Settings())
+    return _SETTINGS.get(_DEFAULTS)
 
 
 @contextmanager
@@ -81,8 +82,17 @@ def single_threaded_blas() -> Iterator[None]:
     if _IN_WORKER.get():
         yield
         return
-    with _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"), _one_accelerate_thread():
-        yield
+    # Threadpoolctl's own `limit` first describes each library, which is slow beside a small model.
+    counts = [(library, library.get_num_threads()) for library in _blas(len(sys.modules))]
+    limited = [(library, count) for library, count in counts if count != 1]
+    for library, _ in limited:
+        library.set_num_threads(1)
+    try:
+        with _one_accelerate_thread():
+            yield
+    finally:
+        for library, count in limited:
+            library.set_num_threads(count)
 
 
 @contextmanager
@@ -110,20 +120,21 @@ def _accelerate() -> ctypes.CDLL | None:
 
 
 @lru_cache(maxsize=1)
-def _thread_pools(modules_loaded: int) -> ThreadpoolController:
+def _blas(modules_loaded: int) -> list[LibController]:
     """The search for libraries is slow, and only an import can bring a new one."""
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 @contextmanager
-def as_worker() -> Iterator[None]:
+def as_worker(device: str | None = None) -> Iterator[None]:
     """Mark this thread as one of many, whose pool has already limited BLAS: it starts no more."""
-    token = _IN_WORKER.set(True)
+    tokens = _IN_WORKER.set(True), _SETTINGS.set(Settings(1, device or current().device))
     try:
-        with settings(jobs=1, progress=False), _one_accelerate_thread():
+        with _one_accelerate_thread():
             yield
     finally:
-        _IN_WORKER.reset(token)
+        _IN_WORKER.reset(tokens[0])
+        _SETTINGS.reset(tokens[1])
 
 
 def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
@@ -135,7 +146,7 @@ def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> It
     jobs, device = current().jobs, current().device
 
     def work(item: Item) -> Value:
-        with as_worker(), settings(device=device):
+        with as_worker(device):
             return function(item)
 
     with single_threaded_blas():

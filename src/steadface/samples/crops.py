@@ -90,6 +90,8 @@ def cut_to_longer_side(
 
 def cut_to_square(grey: np.ndarray, box: Box, side: int) -> np.ndarray:
     """As :func:`cut_to_longer_side`, then centred on a black square."""
+    if box == WHOLE and grey.shape == (side, side):
+        return grey
     resized = cut_to_longer_side(grey, box, side)
     height, width = resized.shape
     top, left = side // 2 - height // 2, side // 2 - width // 2

@@ -23,7 +23,7 @@ from steadface.representations.cortex.ht.spec import (
     receptive_field,
 )
 from steadface.representations.cortex.ht.tuned import backend as tuned_backend
-from steadface.representations.cortex.ht.tuned import normalise, respond
+from steadface.representations.cortex.ht.tuned import normalise, respond, tiles
 from steadface.representations.cortex.ht.tuned.plan import Convolution, candidates
 from steadface.representations.cortex.ht.tuned.tiles import TILES
 
@@ -54,7 +54,7 @@ def test_a_tile_correlates_exactly(side):
     tile, rng = TILES[side], np.random.default_rng(side)
     for size in range(2, side):
         signal, weights = rng.normal(size=side), rng.normal(size=size)
-        products = (tile.evaluation(size) @ weights) * (tile.forward @ signal)
+        products = (tile.weighting(size) @ weights) * (tiles._matrix(tile) @ signal)
         result = tile.evaluation(side - size + 1).T @ products
         np.testing.assert_allclose(result, np.correlate(signal, weights), atol=1e-9)
 

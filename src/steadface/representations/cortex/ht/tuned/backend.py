@@ -1,5 +1,7 @@
 """The stages of the tuned cascade. Each owns its working memory, so one serves one thread."""
 
+from math import prod
+
 import numpy as np
 
 from steadface.base import simd
@@ -16,6 +18,8 @@ from steadface.representations.cortex.ht.tuned.plan import (
 )
 from steadface.representations.cortex.ht.tuned.respond import Job, respond
 from steadface.representations.cortex.ht.tuned.tiles import TILES
+
+_WEIGHTS_AT_ONCE = 256
 
 
 class TunedBackend:
@@ -47,25 +51,32 @@ class TunedBackend:
 
 def _transform_weights(weights: np.ndarray, work: Convolution, plan: Plan) -> np.ndarray:
     filters, size, _, channels = weights.shape
-    bank = np.zeros((size, size, work.channels, work.filters))
+    bank = np.zeros((size, size, work.channels, work.filters), np.float32)
     bank[:, :, :channels, :filters] = np.moveaxis(weights, 0, -1)
     if not plan.tile_down:
         return pack(bank.reshape(1, 1, size, -1, work.filters))
-    bank = np.tensordot(TILES[plan.tile_down].evaluation(size), bank, 1)
+    down = TILES[plan.tile_down].weighting(size)
     if not plan.tile_across:
-        return pack(bank.reshape(len(bank), 1, 1, -1, work.filters))
-    bank = TILES[plan.tile_across].evaluation(size) @ bank.reshape(len(bank), size, -1)
-    return pack(bank.reshape(*bank.shape[:2], 1, -1, work.filters))
+        return pack(np.tensordot(down, bank, 1).reshape(len(down), 1, 1, -1, work.filters))
+    # Packed while it is small, and then grown a part at a time: a screen does this very often.
+    across, packed = TILES[plan.tile_across].weighting(size), pack(bank[:, :, None])
+    grown = simd.zeros(len(down), len(across), *packed.shape[2:])
+    source, target = packed.reshape(size, size, -1), grown.reshape(len(down), len(across), -1)
+    for start in range(0, source.shape[2], _WEIGHTS_AT_ONCE):
+        part = np.s_[..., start : start + _WEIGHTS_AT_ONCE]
+        target[part] = across @ np.tensordot(down, source[part], 1)
+    return grown
 
 
 def _allocate(layer: Layer, weights: np.ndarray, work: Convolution, plan: Plan) -> Job:
     pool, bounds = layer.pool, layer.activate
     down, across = weights.shape[:2]
-    tiles = plan.together * work.tiles(plan.tile_across) if plan.tile_across else 0
+    tiles = plan.together * work.tiles(plan.tile_across) if plan.tile_across else 1
     width = work.out_side if plan.tile_across else PIECE
     pooled_side = (work.out_side - pool.size) // pool.stride + 1
     return Job(
         size=work.size,
+        step=work.step(plan.tile_down),
         tile_down=plan.tile_down,
         tile_across=plan.tile_across,
         low=-np.inf if bounds.min is None else float(bounds.min),
@@ -73,12 +84,21 @@ def _allocate(layer: Layer, weights: np.ndarray, work: Convolution, plan: Plan) 
         p=pool.p,
         stride=pool.stride,
         weights=weights,
-        strips=simd.zeros(down, plan.together, work.side, work.channels),
-        inputs=simd.zeros(across, tiles, work.channels),
-        outputs=simd.zeros(across, tiles, work.filters),
-        filtered=simd.zeros(down, plan.together, width, work.filters),
-        band=simd.zeros(work.step(plan.tile_down), work.out_side, work.filters),
+        strips=_staggered(down, plan.together, work.side, work.channels),
+        inputs=_staggered(across, tiles, work.channels),
+        outputs=_staggered(across, tiles, work.filters),
+        filtered=_staggered(down, plan.together, width, work.filters),
+        band=_staggered(work.step(plan.tile_down), work.out_side, work.filters),
         recent=simd.zeros(pool.size, pooled_side, work.filters),
         pooled=simd.zeros(pooled_side, pooled_side, work.filters),
         peak=simd.zeros(1),
     )
+
+
+def _staggered(count: int, *shape: int) -> np.ndarray:
+    """Slices an odd number of cache lines apart, so that a transform's do not evict each other.
+
+    There are at least two, since Numba would take a lone one for another type of array.
+    """
+    size = prod(shape)
+    return simd.zeros(max(count, 2), 16 * (size // 16 + 1 | 1))[:, :size].reshape(-1, *shape)

@@ -24,7 +24,7 @@ class Network:
         with self._lock:
             cascade = self._idle.pop() if self._idle else Cascade(self._spec, self._backend)
         # Numba would compile anew for a read-only or strided array.
-        pixels = np.require(image[..., None], np.float32, ["C", "W", "A"])
+        pixels = np.array(image[..., None], np.float32, order="C")
         features = cascade(pixels)[..., : self._channels].copy()
         with self._lock:
             self._idle.append(cascade)

@@ -84,16 +84,31 @@ def _normalise(
 
 @njit(inline="always")
 def _sum_windows(recent: np.ndarray, down: np.ndarray, out: np.ndarray) -> None:
-    size, columns = recent.shape
-    for x in range(columns):
-        down[x] = out[x] = 0
-    for y in range(size):
-        for x in range(columns):
-            down[x] += recent[y, x]
-    for offset in range(size):
-        shifted = down[offset:]
-        for x in range(columns - size + 1):
-            out[x] += shifted[x]
+    """Each usual size is spelled out, so that its sums stay in registers."""
+    if len(recent) == 3:
+        _sum_windows_of(3, recent, down, out)
+    elif len(recent) == 5:
+        _sum_windows_of(5, recent, down, out)
+    elif len(recent) == 7:
+        _sum_windows_of(7, recent, down, out)
+    elif len(recent) == 9:
+        _sum_windows_of(9, recent, down, out)
+    else:
+        _sum_windows_of(len(recent), recent, down, out)
+
+
+@njit(inline="always")
+def _sum_windows_of(size: int, recent: np.ndarray, down: np.ndarray, out: np.ndarray) -> None:
+    for x in range(len(down)):
+        total = 0.0
+        for y in range(size):
+            total += recent[y, x]
+        down[x] = total
+    for x in range(len(down) - size + 1):
+        total = 0.0
+        for offset in range(size):
+            total += down[np.uintp(x + offset)]
+        out[x] = total
 
 
 @simd.kernel

@@ -9,6 +9,7 @@ from steadface.representations.cortex.ht.tuned.tiles import TILES, rounding_gain
 PIECE = 24  # Columns filtered at a time when tiles run downwards only.
 _CORE_CACHE_BYTES = 1 << 20
 _SHARED_CACHE_BYTES = 12 << 20
+_MAX_STRIP_BYTES = 6 << 20
 _MAX_WEIGHT_BYTES = 1 << 26
 _MAX_ROUNDING_GAIN = 320  # Keeps the largest error under 1e-5 of a typical response.
 
@@ -85,7 +86,14 @@ def candidates(work: Convolution) -> list[Plan]:
             spare_gain = _MAX_ROUNDING_GAIN / rounding_gain(down, work.size)
             exact_enough = [side for side in sides if rounding_gain(side, work.size) <= spare_gain]
             plans += [Plan(down, across, group) for across in exact_enough for group in groups]
-    return [plan for plan in plans if 4 * _weights(work, plan) <= _MAX_WEIGHT_BYTES]
+    return [plan for plan in plans if _fits(work, plan)]
+
+
+def _fits(work: Convolution, plan: Plan) -> bool:
+    """More strips at once spare fetches of weights, until they crowd the weights out."""
+    strip = _products(plan.tile_down) * work.side * (work.channels + work.filters)
+    is_lean = plan.together == 1 or 4 * plan.together * strip <= _MAX_STRIP_BYTES
+    return is_lean and 4 * _weights(work, plan) <= _MAX_WEIGHT_BYTES
 
 
 def effort(work: Convolution, plan: Plan) -> Effort:

@@ -22,6 +22,7 @@ class Job(NamedTuple):
     """One layer's settings and working memory. A tile side of 0 means no transform that way."""
 
     size: int
+    step: int  # The rows that a strip gives.
     tile_down: int
     tile_across: int
     low: float
@@ -43,7 +44,7 @@ class Job(NamedTuple):
 def respond(maps: np.ndarray, job: Job) -> None:
     """Fill ``job.pooled``."""
     scale = _headroom(maps, job) if job.p == 10 else 1.0
-    step, rows = len(job.band), len(maps) - job.size + 1
+    step, rows = job.step, len(maps) - job.size + 1
     strips, together = -(-rows // step), job.strips.shape[1]
     for strip in range(strips):
         if not job.tile_down:
@@ -63,7 +64,7 @@ def respond(maps: np.ndarray, job: Job) -> None:
 
 @_inline
 def _filter_with_tiles_down(maps: np.ndarray, strip: int, job: Job) -> None:
-    step, piece = len(job.band), job.filtered.shape[2]
+    step, piece = job.step, job.filtered.shape[2]
     to_products(job.tile_down, step, strip, flat(maps), flat(job.strips))
     for x in range(0, job.band.shape[1], piece):
         band = job.band[:, x : x + piece]
@@ -76,7 +77,7 @@ def _filter_with_tiles_down(maps: np.ndarray, strip: int, job: Job) -> None:
 @_inline
 def _filter_with_square_tiles(maps: np.ndarray, first: int, count: int, job: Job) -> None:
     """Several strips at once, so that each weight that is fetched serves many tiles."""
-    to_products(job.tile_down, len(job.band), first, flat(maps), flat(job.strips[:, :count]))
+    to_products(job.tile_down, job.step, first, flat(maps), flat(job.strips[:, :count]))
     step = job.tile_across - job.size + 1
     tiles = job.inputs.shape[1] // job.strips.shape[1]
     for down in range(len(job.strips)):
