@@ -24,7 +24,6 @@ from steadface.representations.cortex.ht.model import HT
 from steadface.representations.cortex.ht.tuned import plan
 from steadface.representations.cortex.ht.tuned.backend import TunedBackend
 
-
 PEERS = {"ONNX RT": onnx_variants, "OpenVINO": openvino_variants, "PyTorch": torch_variants}
 WITH_COMPILER = PEERS | {"compiled": compiled_variants}
 

@@ -1,6 +1,7 @@
 """Chooses each layer's convolution by a fixed model of its cost, so the choice is repeatable."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from math import ceil
 from typing import NamedTuple
 
@@ -66,6 +67,7 @@ class Effort(NamedTuple):
 _PRICES = Effort(0.0182, 0.0235, 0.0131, 16.2, 0.107, 0.0528, 0.009)
 
 
+@lru_cache(maxsize=4096)
 def choose(work: Convolution) -> Plan:
     return min(candidates(work), key=lambda plan: seconds(work, plan))
 
