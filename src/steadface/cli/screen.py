@@ -25,6 +25,10 @@ def command(
             "Drop poor models early, score all in full, or let scores guide the search.",
         ),
     ] = "halving",
+    refine: Annotated[
+        int,
+        typer.Option(metavar="ROUNDS", help="Then search around the winners, and rank by the SVM."),
+    ] = 0,
     space: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="JSON that narrows or widens the paper's space."),

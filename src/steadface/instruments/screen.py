@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -18,14 +19,14 @@ from steadface.base.sharing import shareable
 from steadface.base.storage import PathLike
 from steadface.datasets.layouts import open_pairs
 from steadface.instruments._pairs import open_paired
-from steadface.protocols.screening import results
-from steadface.protocols.screening.exam import FULL, Exam
+from steadface.protocols.screening import refinement, results
+from steadface.protocols.screening.exam import EDITION, FULL, Exam
 from steadface.protocols.screening.local import local_executor
 from steadface.protocols.screening.pairs import development_split, pair_exam
 from steadface.protocols.screening.results import ScreenResult, Winner
 from steadface.protocols.screening.space import Space, paper_space, read_space
 from steadface.protocols.screening.store import open_store
-from steadface.protocols.screening.strategies import STRATEGIES
+from steadface.protocols.screening.strategies import MAX_CANDIDATES, STRATEGIES, halving
 from steadface.protocols.screening.study import Study
 from steadface.protocols.screening.trials import Candidate, Executor, Trial
 from steadface.readouts.ridge import READOUT_VERSION
@@ -34,8 +35,6 @@ from steadface.representations.cortex.ht.spec import output_shape, write_spec
 from steadface.samples import crops
 from steadface.samples.crops import Box, CropLike
 from steadface.samples.images import to_grey
-
-MAX_CANDIDATES = 100_000
 
 _WINNERS = [f"best-{place}.json" for place in range(1, results.WINNERS + 1)]
 _FILES = ["results.json", "scores.csv", "report.html", "space.json", *_WINNERS]
@@ -48,6 +47,7 @@ def screen(
     candidates: int,
     out: PathLike,
     strategy: str = "halving",
+    refine: int = 0,
     space: PathLike | None = None,
     crop: CropLike | None = None,
     align: str = "detect",
@@ -71,6 +71,8 @@ def screen(
     out : the folder for the winners, ``report.html``, ``results.json`` and ``scores.csv``.
     strategy : ``"halving"`` scores all on a few pictures and the best on more, ``"random"`` scores
         all in full, and ``"tpe"`` lets the scores so far guide the next candidates.
+    refine : rounds of a last stage, which tries the winners' neighbours and other filter seeds, and
+        ranks by the ``svm`` read-out.
     space : a JSON file that narrows or widens the paper's search space.
     crop : the box that the models see, the whole picture by default.
     align : ``"detect"`` or ``"none"``, for photographs.
@@ -82,6 +84,8 @@ def screen(
     check_choice("align", align, ("detect", "none"))
     if not 1 <= candidates <= MAX_CANDIDATES:
         raise InputError(f"candidates must be 1 to {MAX_CANDIDATES:,}, not {candidates}")
+    if not 0 <= refine <= refinement.MAX_ROUNDS:
+        raise InputError(f"refine must be 0 to {refinement.MAX_ROUNDS:,} rounds, not {refine}")
     if not 0 <= seed < 1 << 63:
         raise InputError(f"seed must be 0 to 2^63 - 1, not {seed}")
     if scheduler is not None:
@@ -101,26 +105,30 @@ def screen(
         if scheduler is None:
             devices.torch_device()  # Refuses a missing GPU before the pictures are read.
         store.bind(settings | {"seed": seed})
-        # A screen goes on with the canvases that it began with, and the checksum proves it.
-        fill = not store.began_without("fill")
-        exam = _exam(dataset, searched.input_size, box, align, fill, seed)
+        # A screen goes on with the canvases and rungs that it began with.
+        edition = 1 if store.began_without("edition") else EDITION
+        exam = _exam(dataset, searched.input_size, box, align, edition, seed)
         earlier = _earlier_heads(store.folder, exam) if _is_rendered(dataset) else None
         exam = replace(exam, checksum=earlier or exam.checksum)
-        store.bind({"dataset": exam.checksum} | ({"fill": True} if fill else {}))
+        store.bind({"dataset": exam.checksum} | ({"edition": edition} if edition > 1 else {}))
         with (
             _stored_only(store.folder)
             if earlier
             else _executor(exam, scheduler, store.folder) as execute
         ):
             study = Study(store, execute)
-            STRATEGIES[strategy](searched, seed, candidates, study.examine)
-        settings = {"dataset": exam.name, "candidates": candidates} | settings
+            strategies = STRATEGIES | {"halving": partial(halving, edition=edition)}
+            strategies[strategy](searched, seed, candidates, study.examine)
+            best, last = study.ranking(), len(exam.rungs) - 1
+            if refine:
+                best = refinement.refine(searched, seed, refine, best, last, study.examine)
+        settings = {"dataset": exam.name, "candidates": candidates, "refine": refine} | settings
         made = provenance.record(settings, seed, exam.checksum)
         with output.writing() as folder:
-            return _publish(folder, output.folder, study, exam, searched, made)
+            return _publish(folder, output.folder, study, best, exam, searched, made)
 
 
-def _exam(dataset: PathLike, side: int, box: Box, align: str, fill: bool, seed: int) -> Exam:
+def _exam(dataset: PathLike, side: int, box: Box, align: str, edition: int, seed: int) -> Exam:
     def prepare(pixels: np.ndarray) -> np.ndarray:
         return crops.cut_to_square(to_grey(pixels), box, side)
 
@@ -129,13 +137,14 @@ def _exam(dataset: PathLike, side: int, box: Box, align: str, fill: bool, seed: 
 
         return heads_exam(prepare, seed)
     pairs = development_split(open_pairs(dataset, seed=seed, development=True), seed)
-    photos = open_paired(pairs, align, fill=fill, tuned=fill)
+    photos = open_paired(pairs, align, fill=edition > 1, tuned=edition > 1)
     if missed := photos.missed.sum():
         shown.note(f"No face was found in {missed} pictures, whose pairs are left out")
         pairs = development_split(pairs, seed, acquired(pairs, photos.missed))
-        photos = open_paired(pairs, align, fill=fill, tuned=fill)
+        photos = open_paired(pairs, align, fill=edition > 1, tuned=edition > 1)
     squares = runtime.parallel_map(lambda photo: prepare(photo.canvas()), photos)
-    return pair_exam(np.stack(list(shown.track(squares, "Resizing", len(photos)))), pairs, seed)
+    images = np.stack(list(shown.track(squares, "Resizing", len(photos))))
+    return pair_exam(images, pairs, seed, edition)
 
 
 def _is_rendered(dataset: PathLike) -> bool:
@@ -173,20 +182,27 @@ def _executor(exam: Exam, scheduler: str | None, folder: Path) -> AbstractContex
 
 
 def _publish(
-    folder: Path, out: Path, study: Study, exam: Exam, space: Space, made: Provenance
+    folder: Path,
+    out: Path,
+    study: Study,
+    best: Sequence[Trial],
+    exam: Exam,
+    space: Space,
+    made: Provenance,
 ) -> ScreenResult:
     from steadface.report.screening import write_report
 
     ranking = study.ranking()
+    protocol = exam.svm_protocol if ranking[0].rung > FULL else exam.protocol
     result = ScreenResult(
         dataset=exam.name,
-        protocol=exam.protocol,
+        protocol=protocol,
         chance=exam.chance,
         finished=len(ranking),
         failed=sum(trial.score is None for trial in ranking),
         reused=study.reused,
         seconds=sum(trial.seconds for trial in study.trials),
-        best=_write_winners(folder, out, ranking, exam, made),
+        best=_write_winners(folder, out, best, ranking, exam.name, protocol, made),
         rungs=results.rung_summaries(exam, study.trials),
         ranking=results.standings(ranking, study.trials),
         provenance=made,
@@ -200,18 +216,24 @@ def _publish(
 
 
 def _write_winners(
-    folder: Path, out: Path, ranking: Sequence[Trial], exam: Exam, made: Provenance
+    folder: Path,
+    out: Path,
+    best: Sequence[Trial],
+    ranking: Sequence[Trial],
+    dataset: str,
+    protocol: str,
+    made: Provenance,
 ) -> list[Winner]:
     winners = []
-    for place, trial in enumerate(ranking[: results.WINNERS], start=1):
-        if trial.score is None or trial.rung != FULL:
+    for place, trial in enumerate(best[: results.WINNERS], start=1):
+        if trial.score is None or trial.rung < FULL:
             break
-        (number, spec), name = trial.candidate, _WINNERS[place - 1]
+        (number, spec, _), name = trial.candidate, _WINNERS[place - 1]
         labelled = msgspec.structs.replace(
             spec,
             name=f"candidate {number}",
-            about=f"Number {place} of {len(ranking):,} screened on {exam.name}",
-            provenance={"candidate": number, "score": trial.score, "protocol": exam.protocol}
+            about=f"Number {place} of {len(ranking):,} screened on {dataset}",
+            provenance={"candidate": number, "score": trial.score, "protocol": protocol}
             | msgspec.to_builtins(made),
         )
         write_spec(folder / name, labelled)

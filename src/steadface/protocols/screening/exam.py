@@ -1,11 +1,12 @@
-"""What candidates are scored on: pictures, and three rungs that use ever more of them."""
+"""What candidates are scored on: pictures, and rungs that cost ever more."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
 import numpy as np
 
-FULL = 2  # The number of the last rung, whose score is the one that counts.
+EDITION = 2  # Of the short rungs and their promotions. A stored screen keeps its own.
+FULL = 2  # The first rung that uses all pictures. One with the real read-out may follow.
 
 
 class Rung(Protocol):
@@ -28,4 +29,5 @@ class Exam:
     chance: float
     checksum: str
     images: np.ndarray  # uint8, grey, of the models' input size.
-    rungs: tuple[Rung, Rung, Rung]
+    rungs: tuple[Rung, ...]
+    svm_protocol: str = ""  # Of the rung after the full one, if there is one.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import combinations
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -10,18 +10,30 @@ from scipy.sparse.csgraph import connected_components
 
 from steadface.base.digests import digest
 from steadface.datasets.pairs import PairSet
-from steadface.protocols.screening.exam import Exam, Rung
+from steadface.protocols.screening.exam import EDITION, Exam, Rung
+from steadface.readouts.cross_svm import svm_scores
+from steadface.readouts.kernels import Member
 from steadface.readouts.ridge import ridge, standardise, summed_comparisons
 from steadface.scores.rates import roc
 
 MOST_PAIRS = (2200, 1000)  # To train and to test, as in LFW's View 1.
 
 _TEST_SHARE = 0.4  # Of the folds, where a data set has no split for development.
-_SHORT_RUNGS = ((0.04, 40), (0.18, 100))  # Their share of all pictures, and the least number.
 _SHORT_FOLDS = 4
-_PICTURES_A_PERSON = 4
-_SHORT_SUMS, _FULL_SUMS = 512, 1152  # Regional sums of each comparison.
+_FULL_SUMS = 1152  # Regional sums of each comparison.
 _PENALTY = 0.5
+
+
+class _Shortening(NamedTuple):
+    sizes: tuple[tuple[float, int], ...]  # Each rung's share of all pictures, and its least number.
+    pictures_a_person: int
+    sums: int
+
+
+_SHORTENINGS = {
+    1: _Shortening(((0.04, 40), (0.18, 100)), 4, 512),
+    2: _Shortening(((0.02, 40), (0.08, 100)), 6, 256),
+}
 
 
 @dataclass(frozen=True)
@@ -55,15 +67,33 @@ class ShortRung:
     pairs: np.ndarray  # Of places in `pictures`.
     same: np.ndarray
     fold: np.ndarray
+    sums: int
 
     def score(self, maps: np.ndarray) -> float:
-        columns = summed_comparisons(maps, self.pairs, np.arange(len(maps)), _SHORT_SUMS)
+        columns = summed_comparisons(maps, self.pairs, np.arange(len(maps)), self.sums)
         standardise(columns, np.arange(len(columns)))
         targets, scores = _signs(self.same), np.empty(len(columns))
         for fold in range(_SHORT_FOLDS):
             held = self.fold == fold
             scores[held] = ridge(columns[~held], targets[~held], columns[held], _PENALTY)
         return roc(scores[self.same], scores[~self.same]).area()
+
+
+@dataclass(frozen=True)
+class SvmRung:
+    """The real read-out. Three folds let it test on every pair, which nearly halves the noise."""
+
+    measure: ClassVar[str] = "SVM accuracy"
+    pictures: np.ndarray
+    pairs: np.ndarray
+    same: np.ndarray
+    fold: np.ndarray
+
+    def score(self, maps: np.ndarray) -> float:
+        training = self.fold != np.unique(self.fold)[:, None]
+        members = [Member(maps.reshape(len(maps), -1))]
+        scores = np.nansum(svm_scores(members, self.pairs, self.same, training), axis=0)
+        return float(np.mean((scores > 0) == self.same))
 
 
 def development_split(pairs: PairSet, seed: int, usable: np.ndarray | bool = True) -> PairSet:
@@ -99,29 +129,42 @@ def development_split(pairs: PairSet, seed: int, usable: np.ndarray | bool = Tru
     )
 
 
-def pair_exam(images: np.ndarray, split: PairSet, seed: int) -> Exam:
+def pair_exam(images: np.ndarray, split: PairSet, seed: int, edition: int = EDITION) -> Exam:
     """``split`` comes from :func:`development_split`, and ``images`` holds its pictures."""
     ends, training = np.column_stack([split.first, split.second]), int(np.sum(split.fold == 0))
     full = FullRung(np.arange(len(images)), ends, split.same, training)
     rng = np.random.default_rng(seed)
-    albums = _albums(split, ends[:training], rng)
+    sizes, pictures_a_person, sums = _SHORTENINGS[edition]
+    albums = [album[:pictures_a_person] for album in _albums(split, ends[:training], rng)]
+    if edition > 1:
+        albums.sort(key=len, reverse=True)  # The fullest give the most pairs for their pictures.
     few, more = (
-        _short_rung(albums, max(share * len(images), least), rng) or full
-        for share, least in _SHORT_RUNGS
+        _short_rung(albums, max(share * len(images), least), sums, rng) or full
+        for share, least in sizes
     )
+    svm = SvmRung(full.pictures, ends, split.same, _three_folds(split))
     protocol = (
         f"{split.protocol}; accuracy of the screening read-out on {len(ends) - training:,} pairs, "
         f"after training on {training:,}"
     )
     tested = split.same[training:].mean()
     checksum = digest(images, ends, split.same)
-    return Exam(
-        split.name, protocol, float(max(tested, 1 - tested)), checksum, images, (few, more, full)
-    )
+    chance = float(max(tested, 1 - tested))
+    by_svm = f"{split.protocol}; accuracy of the svm read-out in three folds of {len(ends):,} pairs"
+    return Exam(split.name, protocol, chance, checksum, images, (few, more, full, svm), by_svm)
+
+
+def _three_folds(split: PairSet) -> np.ndarray:
+    """The test pairs, and two halves of the others. Lists go by person, so halves share few."""
+    fold = np.full(len(split.same), 2)
+    for kind in (split.same, ~split.same):
+        pairs = np.flatnonzero(kind & (split.fold == 0))
+        fold[pairs] = 2 * np.arange(len(pairs)) // len(pairs)
+    return fold
 
 
 def _albums(split: PairSet, ends: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
-    """A few pictures of each person who has several in the pairs ``ends``, in a random order."""
+    """The pictures of each person who has several in the pairs ``ends``, in a random order."""
     if split.people:
         person = np.unique(split.people, return_inverse=True)[1]
     else:
@@ -131,10 +174,12 @@ def _albums(split: PairSet, ends: np.ndarray, rng: np.random.Generator) -> list[
     albums: dict[int, list[int]] = {}
     for picture in rng.permutation(np.unique(ends)):
         albums.setdefault(int(person[picture]), []).append(picture)
-    return [np.array(album[:_PICTURES_A_PERSON]) for album in albums.values() if len(album) > 1]
+    return [np.array(album) for album in albums.values() if len(album) > 1]
 
 
-def _short_rung(albums: list[np.ndarray], size: float, rng: np.random.Generator) -> Rung | None:
+def _short_rung(
+    albums: list[np.ndarray], size: float, sums: int, rng: np.random.Generator
+) -> Rung | None:
     """Pictures are dear and pairs are cheap, so each picture serves in several, of both kinds."""
     albums = albums[: np.searchsorted(np.cumsum([len(album) for album in albums]), size) + 1]
     if len(albums) < 2 * _SHORT_FOLDS:
@@ -149,7 +194,7 @@ def _short_rung(albums: list[np.ndarray], size: float, rng: np.random.Generator)
                 rows.append((rng.choice([first, second]), rng.choice(other), False, fold))
     table = np.array(rows)
     pictures, ends = np.unique(table[:, :2], return_inverse=True)
-    return ShortRung(pictures, ends.reshape(-1, 2), table[:, 2] == 1, table[:, 3])
+    return ShortRung(pictures, ends.reshape(-1, 2), table[:, 2] == 1, table[:, 3], sums)
 
 
 def _signs(same: np.ndarray) -> np.ndarray:

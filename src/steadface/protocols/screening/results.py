@@ -24,12 +24,13 @@ class Winner(msgspec.Struct, frozen=True):
 
 
 class Standing(msgspec.Struct, frozen=True):
-    """A candidate's score on each rung, None where it has none. The last is the full score."""
+    """A candidate's score on each rung, None where it has none. The third is the full score."""
 
     candidate: int
     scores: list[float | None]
     seconds: float
     error: str | None
+    parent: int | None = None
 
 
 class RungSummary(msgspec.Struct, frozen=True):
@@ -64,7 +65,7 @@ class Effect(NamedTuple):
 
 def rung_summaries(exam: Exam, trials: Sequence[Trial]) -> list[RungSummary]:
     summaries = []
-    for number, rung in enumerate(exam.rungs):
+    for number, rung in enumerate(exam.rungs[: _rungs_shown(trials)]):
         seconds = [trial.seconds for trial in trials if trial.rung == number]
         summaries.append(RungSummary(rung.measure, len(rung.pictures), len(seconds), sum(seconds)))
     return summaries
@@ -77,11 +78,16 @@ def standings(ranking: Sequence[Trial], trials: Sequence[Trial]) -> list[Standin
 
     def standing(last: Trial) -> Standing:
         own = by_candidate[last.candidate.number]
-        scores = [own[rung].score if rung in own else None for rung in range(FULL + 1)]
+        scores = [own[rung].score if rung in own else None for rung in range(rungs)]
         seconds = sum(trial.seconds for trial in own.values())
-        return Standing(last.candidate.number, scores, seconds, last.error)
+        return Standing(last.candidate.number, scores, seconds, last.error, last.candidate.parent)
 
+    rungs = _rungs_shown(trials)
     return [standing(last) for last in ranking]
+
+
+def _rungs_shown(trials: Sequence[Trial]) -> int:
+    return 1 + max(FULL, *(trial.rung for trial in trials))
 
 
 def table(result: ScreenResult, ranking: Sequence[Trial]) -> list[dict[str, Any]]:
@@ -89,7 +95,9 @@ def table(result: ScreenResult, ranking: Sequence[Trial]) -> list[dict[str, Any]
     return [
         {"candidate": standing.candidate, "score": standing.scores[FULL]}
         | {f"rung{rung + 1}": standing.scores[rung] for rung in range(FULL)}
+        | dict(zip(["svm"], standing.scores[FULL + 1 :], strict=False))
         | {"seconds": round(standing.seconds, 3), "error": standing.error}
+        | ({"parent": standing.parent} if result.provenance.settings.get("refine") else {})
         | parameters(last.candidate.spec)
         for standing, last in zip(result.ranking, ranking, strict=True)
     ]
@@ -98,6 +106,7 @@ def table(result: ScreenResult, ranking: Sequence[Trial]) -> list[dict[str, Any]
 def effects(space: Space, trials: Sequence[Trial]) -> list[Effect]:
     """Each open parameter's effect, the strongest first, on the rung that all candidates took."""
     trials = [one for one in trials if one.rung == trials[0].rung and one.score is not None]
+    trials = [one for one in trials if one.candidate.parent is None]
     scores = np.array([trial.score for trial in trials], float)
     deviations = scores - scores.mean()
     total = float(deviations @ deviations)

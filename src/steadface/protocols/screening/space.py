@@ -63,6 +63,10 @@ class Space:
             name: choose(name, values) if values else random_number(seed, number, name)
             for name, values in self.choices.items()
         }
+        return self.spec(values)
+
+    def spec(self, values: dict[str, Value]) -> Spec:
+        """From a value for each parameter. InputError if its map vanishes."""
         spec = msgspec.convert(_nest(values, self.layers), Spec)
         output_shape(spec)
         return spec

@@ -7,15 +7,14 @@ neither on timing nor on which scores came from an earlier run.
 import math
 from collections.abc import Callable, Sequence
 
-from steadface.protocols.screening.exam import FULL
+from steadface.protocols.screening.exam import EDITION, FULL
 from steadface.protocols.screening.space import Space
 from steadface.protocols.screening.trials import Candidate, Trial, merit
 
 Examine = Callable[[Sequence[Candidate], int], list[Trial]]  # Tries candidates on a rung.
 Strategy = Callable[[Space, int, int, Examine], None]
 
-# For each rung above the first: the share of all candidates that reach it, and their least number.
-PROMOTIONS = ((1 / 8, 12), (1 / 50, 6))
+MAX_CANDIDATES = 100_000
 TPE_BATCH = 16
 
 
@@ -24,13 +23,23 @@ def random(space: Space, seed: int, count: int, examine: Examine) -> None:
     examine(_drawn(space, seed, count), FULL)
 
 
-def halving(space: Space, seed: int, count: int, examine: Examine) -> None:
+def halving(space: Space, seed: int, count: int, examine: Examine, edition: int = EDITION) -> None:
     """Score all on a few pictures and the best on more (Jamieson & Talwalkar)."""
     trials = examine(_drawn(space, seed, count), 0)
-    for rung, (share, least) in enumerate(PROMOTIONS, start=1):
+    for rung, places in enumerate(promotions(count, edition), start=1):
         ranked = sorted((trial for trial in trials if trial.score is not None), key=merit)
-        places = max(math.ceil(share * count), least)
         trials = examine([trial.candidate for trial in ranked[:places]], rung)
+
+
+def promotions(count: int, edition: int = EDITION) -> tuple[int, int]:
+    """How many reach the second rung, and the third.
+
+    The more candidates there are, the further the best stand out, and the smaller a share will do.
+    """
+    second, third = min(0.6 * count, 8.5 * count**0.5), min(count / 8, 6.2 * count**0.25)
+    if edition == 1:
+        second, third = count / 8, count / 50
+    return max(math.ceil(second), 12), max(math.ceil(third), 6)
 
 
 def tpe(space: Space, seed: int, count: int, examine: Examine) -> None:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from steadface.base import progress
-from steadface.protocols.screening.exam import FULL
 from steadface.protocols.screening.store import Store
 from steadface.protocols.screening.trials import Candidate, Executor, Trial, merit
 from steadface.representations.cortex.ht.cost import estimated_seconds
+
+_TITLES = ("Rung 1 of 3", "Rung 2 of 3", "Scoring in full", "Scoring by the SVM")
 
 
 class Study:
@@ -26,7 +27,7 @@ class Study:
         # The dearest go first, so that no core is left alone with a long one at the end.
         waiting.sort(key=lambda candidate: -costs[candidate.number])
         mean_cost = sum(costs.values()) / max(len(costs), 1)
-        title = "Scoring in full" if rung == FULL else f"Rung {rung + 1} of {FULL + 1}"
+        title = _TITLES[rung]
         with progress.bar(title, len(waiting)) as advance:
             for arrived in self._execute(waiting, rung):
                 self._store.add(arrived)
@@ -34,7 +35,8 @@ class Study:
                     done[trial.candidate.number] = trial
                     advance(costs[trial.candidate.number] / mean_cost)
         trials = [done[candidate.number] for candidate in candidates]
-        self.trials += trials
+        asked = {(trial.candidate.number, trial.rung) for trial in self.trials}
+        self.trials += [trial for trial in trials if (trial.candidate.number, rung) not in asked]
         return trials
 
     def ranking(self) -> list[Trial]:

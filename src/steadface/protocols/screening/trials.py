@@ -10,6 +10,7 @@ from steadface.representations.cortex.ht.spec import Spec
 class Candidate(NamedTuple):
     number: int
     spec: Spec
+    parent: int | None = None  # The candidate of which it is a neighbour.
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,8 @@ class Tile:
 
         def without(quadratic: object, *others: Sequence[float]) -> np.ndarray:
             """Coefficients of a polynomial in x², from the lowest."""
-            return reduce(np.convolve, [*others, *(q for q in quadratics if q is not quadratic)])
+            factors = [*others, *(q for q in quadratics if q is not quadratic)]
+            return reduce(np.convolve, map(np.array, factors))
 
         at_one = (-1, 1) if self.one else (1,)
         weights = [without(q, at_one, (sign, 1)) for q in quadratics for sign in (1, -1)]
