@@ -242,7 +242,7 @@ def kernel(body: Callable[..., None]) -> Any:
 @intrinsic
 def flat(typing_context: Any, kind: Any) -> Any:
     """In a Numba function: a view with the last two axes merged. They must be contiguous."""
-    merged = kind.copy(ndim=kind.ndim - 1, layout="A")
+    merged = kind.copy(ndim=kind.ndim - 1, layout="C" if kind.layout == "C" else "A")
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         array = context.make_array(kind)(context, builder, values[0])

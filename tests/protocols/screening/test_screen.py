@@ -54,7 +54,6 @@ def test_the_command_gives_five_models_that_load_and_two_jobs_rank_as_one(
 
 def test_the_same_call_again_computes_nothing(screen, finished, undisturbed, monkeypatch):
     monkeypatch.delattr(HT, "_transform")
-    monkeypatch.delattr(HT, "_encode")
     again = screen(out=finished)
     assert again.reused == sum(rung.candidates for rung in again.rungs)
     assert outcome(again) == outcome(undisturbed)

@@ -101,6 +101,16 @@ def test_a_black_picture_gives_zeros_whatever_came_before():
     assert (vectors[0] == vectors[2]).all()
 
 
+@pytest.mark.parametrize("name", ["ht-l2", "ht-l3", "ht-l3@1", "ht-l3@0"])
+def test_a_picture_gives_the_same_bits_in_any_batch(name):
+    model = steadface.load(name)
+    pictures = np.random.default_rng(0).random((7, *model.size), np.float32)
+    pictures[2] /= 1000
+    with steadface.settings(jobs=1):
+        alone = np.concatenate([model.transform([picture]) for picture in pictures])
+        assert np.array_equal(model.transform(pictures), alone)
+
+
 def test_no_spec_triggers_a_compile():
     for name in ("ht-l2", "ht-l3"):
         frozen = np.zeros(steadface.load(name).size, np.float32)

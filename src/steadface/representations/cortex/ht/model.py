@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from math import prod
 from typing import Any, Self
 
 import msgspec
 import numpy as np
 from sklearn.base import clone
 
-from steadface.base import devices
+from steadface.base import devices, runtime
 from steadface.base.digests import digest
 from steadface.base.errors import InputError
 from steadface.base.runtime import parallel_map
 from steadface.representations.base import Description, Representation
 from steadface.representations.cortex.ht.spec import Spec, output_shape, parse_spec
 from steadface.representations.cortex.ht.tuned.network import Network
+from steadface.representations.cortex.ht.tuned.plan import BATCH
 from steadface.samples.crops import CropLike
 from steadface.samples.images import ImageLike
 
@@ -72,21 +74,33 @@ class HT(Representation):
 
         return TorchNetwork(self._active, devices.torch_device())
 
-    def _encode(self, image: ImageLike) -> np.ndarray:
-        return self._network(self._grey_input(image))
-
     def _transform(self, images: Sequence[ImageLike]) -> np.ndarray:
         if devices.torch_device() is None:
-            return super()._transform(images)
-        vectors = np.empty((len(images), np.prod(self._map_shape())), np.float32)
+            return self._on_cpu(images).reshape(len(images), prod(self._shape))
+        vectors = np.empty((len(images), prod(self._shape)), np.float32)
         step = self._gpu_network.batch_size()
         for start in range(0, len(images), step):
             batch = list(parallel_map(self._grey_input, images[start : start + step]))
             vectors[start : start + step] = self._gpu_network(batch)
         return vectors
 
-    def _map_shape(self) -> tuple[int, ...]:
+    def _on_cpu(self, images: Sequence[ImageLike]) -> np.ndarray:
+        maps = np.empty((len(images), *self._shape), np.float32)
+        step = min(max(len(images) // runtime.current().jobs, 1), BATCH)
+
+        def run(start: int) -> None:
+            rows = maps[start : start + step]
+            self._network([self._grey_input(images[start + at]) for at in range(len(rows))], rows)
+
+        list(parallel_map(run, range(0, len(images), step)))
+        return maps
+
+    @cached_property
+    def _shape(self) -> tuple[int, ...]:
         return output_shape(self._active)
+
+    def _map_shape(self) -> tuple[int, ...]:
+        return self._shape
 
     @property
     def layers(self) -> list[str]:  # type: ignore[override]
@@ -102,4 +116,4 @@ class HT(Representation):
         return digest(self._kind, self._active, self.crop)
 
 
-_DERIVED = ("_active", "_network", "_gpu_network")
+_DERIVED = ("_active", "_shape", "_network", "_gpu_network")

@@ -10,10 +10,12 @@ from steadface.representations.cortex.ht.cascade import Stage
 from steadface.representations.cortex.ht.spec import Layer, Norm
 from steadface.representations.cortex.ht.tuned.normalise import Normaliser
 from steadface.representations.cortex.ht.tuned.plan import (
+    BATCH,
     PIECE,
     Convolution,
     Plan,
     choose,
+    pictures_together,
     stored_channels,
 )
 from steadface.representations.cortex.ht.tuned.respond import Job, respond
@@ -25,6 +27,7 @@ _WEIGHTS_AT_ONCE = 256
 class TunedBackend:
     """Maps are contiguous float32 (row, column, stored channel), and the next call reuses them.
 
+    A responder also takes a stack of up to ``BATCH`` maps.
     The cascades of one spec should share one back end, and with it the transformed weights.
     """
 
@@ -43,8 +46,8 @@ class TunedBackend:
         job = _allocate(layer, self._weights[layer, work], work, plan)
 
         def stage(maps: np.ndarray) -> np.ndarray:
-            respond(maps, job)
-            return job.pooled
+            respond(maps[None] if maps.ndim == 3 else maps, job)
+            return job.pooled[0] if maps.ndim == 3 else job.pooled[: len(maps)]
 
         return stage
 
@@ -71,7 +74,8 @@ def _transform_weights(weights: np.ndarray, work: Convolution, plan: Plan) -> np
 def _allocate(layer: Layer, weights: np.ndarray, work: Convolution, plan: Plan) -> Job:
     pool, bounds = layer.pool, layer.activate
     down, across = weights.shape[:2]
-    tiles = plan.together * work.tiles(plan.tile_across) if plan.tile_across else 1
+    together = plan.together * pictures_together(work, plan)
+    tiles = together * work.tiles(plan.tile_across) if plan.tile_across else 1
     width = work.out_side if plan.tile_across else PIECE
     pooled_side = (work.out_side - pool.size) // pool.stride + 1
     return Job(
@@ -84,13 +88,13 @@ def _allocate(layer: Layer, weights: np.ndarray, work: Convolution, plan: Plan) 
         p=pool.p,
         stride=pool.stride,
         weights=weights,
-        strips=_staggered(down, plan.together, work.side, work.channels),
+        strips=_staggered(down, together, work.side, work.channels),
         inputs=_staggered(across, tiles, work.channels),
         outputs=_staggered(across, tiles, work.filters),
-        filtered=_staggered(down, plan.together, width, work.filters),
+        filtered=_staggered(down, together, width, work.filters),
         band=_staggered(work.step(plan.tile_down), work.out_side, work.filters),
         recent=simd.zeros(pool.size, pooled_side, work.filters),
-        pooled=simd.zeros(pooled_side, pooled_side, work.filters),
+        pooled=simd.zeros(BATCH, pooled_side, pooled_side, work.filters),
         peak=simd.zeros(1),
     )
 

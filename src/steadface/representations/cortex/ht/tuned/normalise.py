@@ -6,7 +6,7 @@ import numpy as np
 
 from steadface.base import simd
 from steadface.base.compiled import njit
-from steadface.base.simd import LANES, Array, Variable, Vector, loop
+from steadface.base.simd import LANES, Array, Variable, Vector, flat, loop
 from steadface.representations.cortex.ht.cascade import EPSILON
 from steadface.representations.cortex.ht.spec import Norm
 
@@ -54,10 +54,10 @@ def _normalise(
     for y in range(maps.shape[0]):
         totals, squares = moments[0, y % size], moments[1, y % size]
         if is_image:
-            pixels = maps[y]
+            pixels = flat(maps[y])
             for x in range(len(totals)):
-                totals[x] = pixels[x, 0]
-                squares[x] = totals[x] * totals[x]
+                value = np.float64(pixels[x])
+                totals[x], squares[x] = value, value * value
         else:
             _sum_channels(maps[y], row)
             for x in range(len(totals)):
@@ -76,8 +76,9 @@ def _normalise(
 
         centres, target = maps[y - half, half:], out[y - size + 1]
         if is_image:
+            pixels, normalised = flat(centres), flat(target)
             for x in range(width):
-                target[x, 0] = (centres[x, 0] - row[0, x]) * row[1, x]
+                normalised[x] = (pixels[x] - row[0, x]) * row[1, x]
         else:
             _centre_and_scale(centres, row, target)
 

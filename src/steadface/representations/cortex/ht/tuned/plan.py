@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from steadface.representations.cortex.ht.tuned.tiles import TILES, rounding_gain
 
+BATCH = 4  # The most pictures that pass a layer together.
 PIECE = 24  # Columns filtered at a time when tiles run downwards only.
 _CORE_CACHE_BYTES = 1 << 20
 _SHARED_CACHE_BYTES = 12 << 20
@@ -93,9 +94,19 @@ def candidates(work: Convolution) -> list[Plan]:
 
 def _fits(work: Convolution, plan: Plan) -> bool:
     """More strips at once spare fetches of weights, until they crowd the weights out."""
-    strip = _products(plan.tile_down) * work.side * (work.channels + work.filters)
-    is_lean = plan.together == 1 or 4 * plan.together * strip <= _MAX_STRIP_BYTES
+    is_lean = plan.together == 1 or 4 * _strip_floats(work, plan) <= _MAX_STRIP_BYTES
     return is_lean and 4 * _weights(work, plan) <= _MAX_WEIGHT_BYTES
+
+
+def pictures_together(work: Convolution, plan: Plan) -> int:
+    """Where weights far outweigh a map, one fetch of them should serve several pictures."""
+    if not plan.tile_across or plan.together < work.tiles(plan.tile_down):
+        return 1
+    return min(max(_weights(work, plan) // (3 * _strip_floats(work, plan)), 1), BATCH)
+
+
+def _strip_floats(work: Convolution, plan: Plan) -> int:
+    return plan.together * _products(plan.tile_down) * work.side * (work.channels + work.filters)
 
 
 def effort(work: Convolution, plan: Plan) -> Effort:

@@ -36,30 +36,35 @@ class Job(NamedTuple):
     filtered: np.ndarray  # (product down, strip, x, filter)
     band: np.ndarray  # (y, x, filter): one strip of responses
     recent: np.ndarray  # (y, x, filter): the rows that the next pooled row sums
-    pooled: np.ndarray
+    pooled: np.ndarray  # (picture, y, x, filter)
     peak: np.ndarray
 
 
 @njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
-def respond(maps: np.ndarray, job: Job) -> None:
-    """Fill ``job.pooled``."""
-    scale = _headroom(maps, job) if job.p == 10 else 1.0
-    step, rows = job.step, len(maps) - job.size + 1
+def respond(batch: np.ndarray, job: Job) -> None:
+    """Fill ``job.pooled``, for each picture's map."""
+    step, rows = job.step, batch.shape[1] - job.size + 1
     strips, together = -(-rows // step), job.strips.shape[1]
-    for strip in range(strips):
-        if not job.tile_down:
-            multiply(maps[strip:], job.weights[0, 0], job.band[0])
-        elif not job.tile_across:
-            _filter_with_tiles_down(maps, strip, job)
-        else:
-            if strip % together == 0:
-                _filter_with_square_tiles(maps, strip, min(together, strips - strip), job)
-            at = strip % together
-            from_products(job.tile_down, step, flat(job.filtered[:, at : at + 1]), flat(job.band))
+    for picture in range(len(batch)):
+        maps = batch[picture]
+        scale = _headroom(maps, job) if job.p == 10 else 1.0
+        for strip in range(strips):
+            if not job.tile_down:
+                multiply(maps[strip:], job.weights[0, 0], job.band[0])
+            elif not job.tile_across:
+                _filter_with_tiles_down(maps, strip, job)
+            else:
+                number = picture * strips + strip
+                at = number % together
+                if at == 0:
+                    count = min(together, len(batch) * strips - number)
+                    _filter_with_square_tiles(batch, strips, number, count, job)
+                filtered = flat(job.filtered[:, at : at + 1])
+                from_products(job.tile_down, step, filtered, flat(job.band))
 
-        top = min(strip * step, rows - step)
-        for y in range(strip * step, top + step):
-            _pool_row(job.band[y - top], y, scale, job)
+            top = min(strip * step, rows - step)
+            for y in range(strip * step, top + step):
+                _pool_row(job.band[y - top], y, scale, job, job.pooled[picture])
 
 
 @_inline
@@ -75,9 +80,14 @@ def _filter_with_tiles_down(maps: np.ndarray, strip: int, job: Job) -> None:
 
 
 @_inline
-def _filter_with_square_tiles(maps: np.ndarray, first: int, count: int, job: Job) -> None:
+def _filter_with_square_tiles(
+    batch: np.ndarray, strips: int, first: int, count: int, job: Job
+) -> None:
     """Several strips at once, so that each weight that is fetched serves many tiles."""
-    to_products(job.tile_down, job.step, first, flat(maps), flat(job.strips[:, :count]))
+    for at in range(count):
+        picture, strip = divmod(first + at, strips)
+        target = flat(job.strips[:, at : at + 1])
+        to_products(job.tile_down, job.step, strip, flat(batch[picture]), target)
     step = job.tile_across - job.size + 1
     tiles = job.inputs.shape[1] // job.strips.shape[1]
     for down in range(len(job.strips)):
@@ -93,12 +103,12 @@ def _filter_with_square_tiles(maps: np.ndarray, first: int, count: int, job: Job
 
 
 @_inline
-def _pool_row(row: np.ndarray, y: int, scale: float, job: Job) -> None:
+def _pool_row(row: np.ndarray, y: int, scale: float, job: Job, pooled: np.ndarray) -> None:
     size = len(job.recent)
     sum_across(row, job.recent[y % size], job.low, job.high, scale, job.p, size, job.stride)
     top = y - size + 1
     if top >= 0 and top % job.stride == 0:
-        sum_down(flat(job.recent), flat(job.pooled[top // job.stride]), scale, job.p)
+        sum_down(flat(job.recent), flat(pooled[top // job.stride]), scale, job.p)
 
 
 @_inline
