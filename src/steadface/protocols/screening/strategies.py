@@ -36,7 +36,7 @@ def promotions(count: int, edition: int = EDITION) -> tuple[int, int]:
 
     The more candidates there are, the further the best stand out, and the smaller a share will do.
     """
-    second, third = min(0.6 * count, 8.5 * count**0.5), min(count / 8, 6.2 * count**0.25)
+    second, third = min(count / 2, 8.5 * count**0.5), min(count / 10, 6.2 * count**0.25)
     if edition == 1:
         second, third = count / 8, count / 50
     return max(math.ceil(second), 12), max(math.ceil(third), 6)
