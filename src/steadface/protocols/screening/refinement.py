@@ -34,8 +34,11 @@ def refine(
             for birth in range(CHILDREN)
         ]
         picked: dict[int | None, Candidate] = {}
+        parents = examine([head.candidate for head in heads[:WINNERS]], FULL - 1)
+        unchanged = {(trial.candidate.number, trial.score) for trial in parents}
         for trial in _scored(examine(children, FULL - 1)):
-            picked.setdefault(trial.candidate.parent, trial.candidate)
+            if (trial.candidate.parent, trial.score) not in unchanged:  # As by a mere gain.
+                picked.setdefault(trial.candidate.parent, trial.candidate)
         heirs = {heir.candidate.parent: heir for heir in examine(list(picked.values()), last)}
         heads = _scored([min(h, heirs.get(h.candidate.number, h), key=merit) for h in heads])
     return heads
