@@ -66,7 +66,7 @@ def restore(run: Path, layers: int) -> None:
 
 def ship(run: Path, name: str, only_first: bool) -> None:
     ranking = json.loads((run / "results.json").read_bytes())["ranking"]
-    parents = {standing["candidate"]: standing["parent"] for standing in ranking}
+    parents = {standing["candidate"]: standing.get("parent") for standing in ranking}
     for place in range(1, 2 if only_first else WINNERS + 1):
         spec = read_spec(run / f"best-{place}.json")
         if not spec.provenance["protocol"].startswith("view1"):

@@ -23,7 +23,7 @@ class Winner(msgspec.Struct, frozen=True):
     dimensions: int
 
 
-class Standing(msgspec.Struct, frozen=True):
+class Standing(msgspec.Struct, frozen=True, omit_defaults=True):
     """A candidate's score on each rung, None where it has none. The third is the full score."""
 
     candidate: int

@@ -21,7 +21,8 @@ class Study:
         """Each candidate's trial on ``rung``, in the order given."""
         stored = (self._store.find(candidate, rung) for candidate in candidates)
         done = {trial.candidate.number: trial for trial in stored if trial is not None}
-        self.reused += len(done)
+        asked = {trial.candidate.number for trial in self.trials if trial.rung == rung}
+        self.reused += len(done.keys() - asked)
         waiting = [candidate for candidate in candidates if candidate.number not in done]
         costs = {candidate.number: estimated_seconds(candidate.spec) for candidate in waiting}
         # The dearest go first, so that no core is left alone with a long one at the end.
@@ -35,8 +36,7 @@ class Study:
                     done[trial.candidate.number] = trial
                     advance(costs[trial.candidate.number] / mean_cost)
         trials = [done[candidate.number] for candidate in candidates]
-        asked = {(trial.candidate.number, trial.rung) for trial in self.trials}
-        self.trials += [trial for trial in trials if (trial.candidate.number, rung) not in asked]
+        self.trials += [trial for trial in trials if trial.candidate.number not in asked]
         return trials
 
     def ranking(self) -> list[Trial]:
