@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from PIL import Image
 from support.audits import shrink_suites
 from support.graphs import save_graph
 from support.photos import save_head
-from support.processes import WORKER, wait_until
+from support.processes import WORKER, with_a_worker_killed
 
 import steadface
 from steadface.protocols.audit.albums import Albums, Sittings
@@ -52,17 +52,8 @@ def test_a_worker_dies_during_embed(start, scheduler, tmp_path):
         result = steadface.embed(photos, "pixels", tmp_path / out, align="none", **options)
         return result.skipped, np.load(tmp_path / out)
 
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(embed, "far.npz", scheduler=address)
-        try:
-            wait_until(lambda: mark.exists() or running.done())
-            doomed.kill()
-            start("-m", "distributed.cli.dask_worker", address, *WORKER)
-            skipped, far = running.result(300)
-            assert mark.exists()
-            assert not scheduler.scheduler.worker_plugins.keys() - {"shuffle"}
-        finally:
-            scheduler.close()
+    work = partial(embed, "far.npz", scheduler=address)
+    skipped, far = with_a_worker_killed(work, doomed, mark, start, scheduler)
     skipped_here, near = embed("near.npz")
     assert skipped == skipped_here and len(skipped) == 1
     assert far["vectors"].shape[0] == 100
@@ -70,13 +61,17 @@ def test_a_worker_dies_during_embed(start, scheduler, tmp_path):
     assert np.array_equal(far["paths"], near["paths"])
 
 
-def test_workers_follow_the_commands_paths(run, start, scheduler, detector, tmp_path, monkeypatch):
-    start("-m", "distributed.cli.dask_worker", scheduler.scheduler_address, *WORKER)
-    monkeypatch.chdir(tmp_path)
-    for person in range(8):
+def save_people_and_network(count):
+    for person in range(count):
         for shot in range(2):
             save_head(Path("people", f"person {person}", f"{shot}.jpg"), person, shot)
     save_graph("net.onnx", ["N", 3, 16, 16])
+
+
+def test_workers_follow_the_commands_paths(run, start, scheduler, detector, tmp_path, monkeypatch):
+    start("-m", "distributed.cli.dask_worker", scheduler.scheduler_address, *WORKER)
+    monkeypatch.chdir(tmp_path)
+    save_people_and_network(8)
     options = "--model", "net.onnx", "--value-range=-1,1", "--json"
     cluster = "--scheduler", scheduler.scheduler_address
     far = run("evaluate", "people", *options, *cluster, "--out", "far")
@@ -119,16 +114,8 @@ def test_a_worker_dies_during_an_audit(start, scheduler, done_here, tmp_path, mo
     address, mark = scheduler.scheduler_address, tmp_path / "stalled"
     doomed = start("-c", STALLING, mark, address, *WORKER)
     options = {"levels": [0, 4], "background": ["noise", "natural"], "faces": [2, 8]}
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(steadface.audit, "pixels", scheduler=address, **options)
-        try:
-            wait_until(lambda: mark.exists() or running.done())
-            doomed.kill()
-            start("-m", "distributed.cli.dask_worker", address, *WORKER)
-            far = running.result(300)
-            assert mark.exists()
-        finally:
-            scheduler.close()
+    work = partial(steadface.audit, "pixels", scheduler=address, **options)
+    far = with_a_worker_killed(work, doomed, mark, start, scheduler)
     assert done_here.keys() == {"render"} and done_here["render"] <= len(far.rows)  # The examples.
     assert far == steadface.audit("pixels", **options)
 
@@ -159,10 +146,7 @@ def test_workers_audit_photographs(
 ):
     start("-m", "distributed.cli.dask_worker", scheduler.scheduler_address, *WORKER)
     monkeypatch.chdir(tmp_path)
-    for person in range(4):
-        for shot in range(2):
-            save_head(Path("people", f"person {person}", f"{shot}.jpg"), person, shot)
-    save_graph("net.onnx", ["N", 3, 16, 16])
+    save_people_and_network(4)
     audit = "audit", "net.onnx", "--value-range=-1,1", "--photos", "people", "--json"
     audit += "--axes", "blur,mask", "--align", "detect"
     far = run(*audit, "--scheduler", scheduler.scheduler_address, "--out", "far").json

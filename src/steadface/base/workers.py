@@ -119,7 +119,7 @@ def map_parts(client: Client, work: Work, items: Sequence[Any], part: int) -> It
 
 def _do(name: str, part: Sequence[Any]) -> list[Any]:
     job = received(name)
-    with _FOLDER.entered(job.folder), runtime.as_worker(), runtime.settings(device=job.device):
+    with _FOLDER.entered(job.folder), runtime.as_worker(job.device):
         return list(job.work(part))
 
 

@@ -4,9 +4,10 @@ import os
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
-from support.processes import WORKER, wait_until
+from support.processes import WORKER, wait_until, with_a_worker_killed
 from support.screening import outcome, stored_trials
 
 # Runs a module as `python -m` does, but its sixth trial leaves a mark and waits to be stopped.
@@ -45,17 +46,8 @@ def test_a_stopped_run_resumes_to_the_same_end(
 def test_workers_may_die_and_join(start, scheduler, screen, undisturbed, tmp_path):
     address, mark, out = scheduler.scheduler_address, tmp_path / "stalled", tmp_path / "out"
     doomed = start("-c", STALLING, mark, "distributed.cli.dask_worker", address, *WORKER)
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(screen, out=out, scheduler=address)
-        try:
-            wait_until(lambda: mark.exists() or running.done())
-            doomed.kill()
-            start("-m", "distributed.cli.dask_worker", address, *WORKER)
-            result = running.result(300)
-            assert mark.exists()
-            assert not scheduler.scheduler.worker_plugins.keys() - {"shuffle"}
-        finally:
-            scheduler.close()
+    work = partial(screen, out=out, scheduler=address)
+    result = with_a_worker_killed(work, doomed, mark, start, scheduler)
     assert outcome(result) == outcome(undisturbed)
     assert screen(out=out).reused == stored_trials(out)
 

@@ -27,7 +27,7 @@ class Examiner:
         self._stopped = threading.Event()
 
     def run(self, candidate: Candidate, rung: int) -> Trial:
-        with runtime.settings(device=self._device), runtime.as_worker():
+        with runtime.as_worker(self._device):
             on_gpu = devices.torch_device() is not None  # A missing GPU is no candidate's fault.
             clock = time.perf_counter if on_gpu else time.thread_time
             score, error, accident, started = None, None, False, clock()

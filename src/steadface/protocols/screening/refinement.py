@@ -11,7 +11,7 @@ from steadface.protocols.screening.exam import FULL
 from steadface.protocols.screening.results import WINNERS
 from steadface.protocols.screening.space import MAX_DRAWS, Space, parameters, random_number
 from steadface.protocols.screening.strategies import MAX_CANDIDATES, Examine
-from steadface.protocols.screening.trials import Candidate, Trial, merit
+from steadface.protocols.screening.trials import Candidate, Trial, merit, scored
 
 FINALISTS = 12
 CHILDREN = 6
@@ -25,7 +25,7 @@ def refine(
 ) -> list[Trial]:
     """The best of each family on the rung ``last``, best first."""
     good = [trial.candidate for trial in ranking if trial.rung == FULL and trial.score is not None]
-    heads = _scored(examine(good[:FINALISTS], last))
+    heads = scored(examine(good[:FINALISTS], last))
     for turn in range(rounds):
         first = MAX_CANDIDATES + turn * WINNERS * CHILDREN  # Clear of any screen's own numbers.
         children = [
@@ -36,16 +36,12 @@ def refine(
         picked: dict[int | None, Candidate] = {}
         parents = examine([head.candidate for head in heads[:WINNERS]], FULL - 1)
         unchanged = {(trial.candidate.number, trial.score) for trial in parents}
-        for trial in _scored(examine(children, FULL - 1)):
+        for trial in scored(examine(children, FULL - 1)):
             if (trial.candidate.parent, trial.score) not in unchanged:  # As by a mere gain.
                 picked.setdefault(trial.candidate.parent, trial.candidate)
         heirs = {heir.candidate.parent: heir for heir in examine(list(picked.values()), last)}
-        heads = _scored([min(h, heirs.get(h.candidate.number, h), key=merit) for h in heads])
+        heads = scored([min(h, heirs.get(h.candidate.number, h), key=merit) for h in heads])
     return heads
-
-
-def _scored(trials: Sequence[Trial]) -> list[Trial]:
-    return sorted((trial for trial in trials if trial.score is not None), key=merit)
 
 
 def _child(

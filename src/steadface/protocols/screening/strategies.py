@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from steadface.protocols.screening.exam import EDITION, FULL
 from steadface.protocols.screening.space import Space
-from steadface.protocols.screening.trials import Candidate, Trial, merit
+from steadface.protocols.screening.trials import Candidate, Trial, scored
 
 Examine = Callable[[Sequence[Candidate], int], list[Trial]]  # Tries candidates on a rung.
 Strategy = Callable[[Space, int, int, Examine], None]
@@ -27,8 +27,7 @@ def halving(space: Space, seed: int, count: int, examine: Examine, edition: int 
     """Score all on a few pictures and the best on more (Jamieson & Talwalkar)."""
     trials = examine(_drawn(space, seed, count), 0)
     for rung, places in enumerate(promotions(count, edition), start=1):
-        ranked = sorted((trial for trial in trials if trial.score is not None), key=merit)
-        trials = examine([trial.candidate for trial in ranked[:places]], rung)
+        trials = examine([trial.candidate for trial in scored(trials)[:places]], rung)
 
 
 def promotions(count: int, edition: int = EDITION) -> tuple[int, int]:

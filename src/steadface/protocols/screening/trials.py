@@ -32,3 +32,8 @@ Executor = Callable[[Sequence[Candidate], int], Iterator[list[Trial]]]
 def merit(trial: Trial) -> tuple[bool, int, float, int]:
     """The key that sorts trials best first. Of equal scores, the earlier candidate's leads."""
     return trial.score is None, -trial.rung, -(trial.score or 0), trial.candidate.number
+
+
+def scored(trials: Sequence[Trial]) -> list[Trial]:
+    """Those that have a score, best first."""
+    return sorted((trial for trial in trials if trial.score is not None), key=merit)

@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import clone
 
 from steadface.base import devices, runtime
+from steadface.base.cluster import Portable
 from steadface.base.digests import digest
 from steadface.base.errors import InputError
 from steadface.base.runtime import parallel_map
@@ -21,7 +22,7 @@ from steadface.samples.crops import CropLike
 from steadface.samples.images import ImageLike
 
 
-class HT(Representation):
+class HT(Portable, Representation):
     """Layers of random filters, each clipped, pooled and normalised (Pinto & Cox).
 
     Parameters
@@ -47,10 +48,6 @@ class HT(Representation):
     def set_params(self, **params: Any) -> Self:
         self.__dict__ = self.__getstate__()
         return super().set_params(**params)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Without what is worked out from the parameters, which includes megabytes of weights."""
-        return {key: value for key, value in vars(self).items() if key not in _DERIVED}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__ = state
@@ -114,6 +111,3 @@ class HT(Representation):
 
     def _fingerprint(self) -> str:
         return digest(self._kind, self._active, self.crop)
-
-
-_DERIVED = ("_active", "_shape", "_network", "_gpu_network")
