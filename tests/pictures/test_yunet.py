@@ -8,13 +8,12 @@ from steadface.samples.images import read_image
 from steadface.samples.samples import open_samples
 
 
-def assert_kernels_agree(pixels):
-    ours = yunet.run_network(pixels)
+def assert_kernels_agree(pixels, close=False):
+    ours = yunet.this_threads_network()(pixels, close)
     with yunet.kernels(tuned=False):
-        opencvs = yunet.run_network(pixels)
-    for found, expected in zip(ours, opencvs, strict=True):
-        np.testing.assert_allclose(found, expected, atol=2e-3)
-    return len(ours[2])
+        opencvs = yunet.this_threads_network()(pixels, close)
+    np.testing.assert_allclose(ours, opencvs, atol=2e-3)
+    return len(ours)
 
 
 @pytest.mark.parametrize("size", [(128, 128), (97, 150), (333, 260), (64, 70)])
@@ -22,6 +21,11 @@ def assert_kernels_agree(pixels):
 def test_our_kernels_find_what_opencv_finds(detector, size, grey):
     pixels = cv2.resize(Head(3).render(yaw=15).pixels, size, interpolation=cv2.INTER_AREA)
     assert assert_kernels_agree(pixels[..., 1] if grey else pixels) == 1
+
+
+def test_a_close_face_needs_no_finest_level(detector):
+    pixels = cv2.resize(Head(3).render(yaw=15).pixels, (192, 192), interpolation=cv2.INTER_AREA)
+    assert assert_kernels_agree(pixels, close=True) == 1
 
 
 def test_they_agree_on_a_crowd_and_on_slivers(detector, shared):

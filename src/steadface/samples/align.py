@@ -1,7 +1,5 @@
 """From a picture to the 250×250 canvas on which every face has the same place, size and tilt."""
 
-from functools import partial
-
 import cv2
 import msgspec
 import numpy as np
@@ -21,6 +19,7 @@ ALIGNMENT_VERSION = 2
 _DOUBTS = {2: 0.915, 1: 0.89, 3: 0.89}
 _SCORE_TO_RETRY_FOR, _SCORE_TO_OVERRULE, _LEAD_TO_OVERRULE = 0.8, 0.88, 0.015
 _QUICK_SEARCHES = 2
+_MOST_FLOATS = 1 << 20 if cv2.getVersionMajor() >= 5 else 0  # Version 4 rounds bytes otherwise.
 _NARROWEST_RANGE = 64  # Of grey levels. Below it, a picture was badly exposed or badly scaled.
 
 Pick = str | int  # "largest", "central", or a face's number from the left, starting at 1.
@@ -90,12 +89,9 @@ def warp_to_canvas(pixels: np.ndarray, landmarks: np.ndarray, *, fill: bool = Fa
     """
     part, into_part = geometry.surroundings(pixels, landmarks)
     transform = geometry.fit_similarity(geometry.apply(into_part, landmarks), CANVAS_LANDMARKS)
-    warp = partial(
-        cv2.warpAffine, part, transform, (CANVAS_SIZE, CANVAS_SIZE), flags=cv2.INTER_CUBIC
-    )
     if fill and np.count_nonzero(covered := cover(pixels, landmarks)) < LEAST_COVER * covered.size:
-        return fill_surround(warp(borderMode=cv2.BORDER_REPLICATE), covered, _seed(pixels))
-    return warp()
+        return fill_surround(_warp(part, transform, cv2.BORDER_REPLICATE), covered, _seed(pixels))
+    return _warp(part, transform, cv2.BORDER_CONSTANT)
 
 
 def cover(pixels: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
@@ -105,6 +101,14 @@ def cover(pixels: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     outline = geometry.apply(geometry.fit_similarity(landmarks, CANVAS_LANDMARKS), corners)
     mask = np.zeros((CANVAS_SIZE, CANVAS_SIZE), np.uint8)
     return cv2.fillConvexPoly(mask, np.rint(outline).astype(np.int32), (1,)).view(bool)
+
+
+def _warp(pixels: np.ndarray, transform: np.ndarray, border: int) -> np.ndarray:
+    """Floats give the same pixels sooner, unless the picture is too large to convert."""
+    size, as_floats = (CANVAS_SIZE, CANVAS_SIZE), pixels.size < _MOST_FLOATS
+    source = pixels.astype(np.float32) if as_floats else pixels
+    warped = cv2.warpAffine(source, transform, size, None, cv2.INTER_CUBIC, border)
+    return cv2.convertScaleAbs(cv2.threshold(warped, 0, 0, cv2.THRESH_TOZERO, warped)[1])
 
 
 def _upright_faces(pixels: np.ndarray) -> tuple[int, list[Face]]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, reduce
 from itertools import islice
-from math import dist, hypot
+from math import dist, hypot, sqrt
 from operator import add
 
 import cv2
@@ -17,7 +17,7 @@ import numpy as np
 
 from steadface.samples import geometry
 from steadface.samples.geometry import CANVAS_LANDMARKS
-from steadface.samples.yunet import run_network
+from steadface.samples.yunet import Network, this_threads_network
 
 _COARSE_SIDE, _FINE_SIDE, _FINEST_SIDE = 128, 1280, 2560
 _MARGIN = 16  # The network misses a face that fills its input.
@@ -45,7 +45,7 @@ class Face:
     @property
     def size(self) -> float:
         left, top, right, bottom = self.box
-        return float(np.sqrt(abs((right - left) * (bottom - top))))
+        return sqrt(abs((right - left) * (bottom - top)))
 
 
 def detect_faces(pixels: np.ndarray, searches: int | None = None) -> list[Face]:
@@ -53,21 +53,25 @@ def detect_faces(pixels: np.ndarray, searches: int | None = None) -> list[Face]:
 
     A picture that shows none is searched again for ever smaller ones, up to ``searches`` times.
     """
+    network = this_threads_network()
     for sides in islice(_searches(max(pixels.shape[:2])), searches):
-        proposals = _distinct([face for side in sides for face in _propose(pixels, side)])
-        faces = _distinct([face for rough in proposals if (face := _confirm(pixels, rough))])
+        proposals = _distinct([face for side in sides for face in _propose(network, pixels, side)])
+        faces = _distinct([face for one in proposals if (face := _confirm(network, pixels, one))])
         if faces:
             break
-    return sorted(faces, key=lambda face: face.centre[0])
+    return sorted(faces, key=lambda face: face.box[0] + face.box[2])
 
 
 def refine_landmarks(pixels: np.ndarray, face: Face) -> np.ndarray:
     """The mean of the landmarks from several looks, each aimed by those before it."""
+    network = this_threads_network()
     part, into_part = geometry.surroundings(pixels, face.landmarks)
     landmarks, seen = geometry.apply(into_part, face.landmarks), []
     for zoom, mirrored in _REFINING_LOOKS:
-        if look := _look(part, landmarks, zoom, mirrored):
-            seen.append(look.landmarks)
+        transform, found = _look(network, part, landmarks, zoom, mirrored, close=True)
+        if found:
+            points = _points(found)
+            seen.append(geometry.undo(transform, points[_MIRRORED_ORDER] if mirrored else points))
             landmarks = reduce(add, seen) / len(seen)
     return geometry.undo(into_part, landmarks)
 
@@ -81,37 +85,43 @@ def _searches(longer_side: int) -> Iterator[tuple[int, ...]]:
         yield (side,)
 
 
-def _propose(pixels: np.ndarray, side: int) -> list[Face]:
+def _propose(network: Network, pixels: np.ndarray, side: int) -> list[Face]:
     reduced, transform = geometry.resize(pixels, side / max(pixels.shape[:2]))
     padded = cv2.copyMakeBorder(reduced, _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_CONSTANT)
     transform[:, 2] += _MARGIN
-    return [_seen_through(transform, *found) for found in zip(*run_network(padded), strict=True)]
+    return [_seen_through(transform, _face(found)) for found in network(padded, False).tolist()]
 
 
-def _confirm(pixels: np.ndarray, rough: Face) -> Face | None:
+def _confirm(network: Network, pixels: np.ndarray, rough: Face) -> Face | None:
     part, into_part = geometry.surroundings(pixels, rough.landmarks)
-    look = _look(part, geometry.apply(into_part, rough.landmarks), _CONFIRMING_ZOOM)
-    if look is None or look.score < _CONFIRMING_SCORE:
+    landmarks = geometry.apply(into_part, rough.landmarks)
+    transform, found = _look(network, part, landmarks, _CONFIRMING_ZOOM, False, close=False)
+    if not found or found[-1] < _CONFIRMING_SCORE:
         return None
-    return _seen_through(into_part, np.reshape(look.box, (2, 2)), look.landmarks, look.score)
+    return _seen_through(into_part, _seen_through(transform, _face(found)))
 
 
 def _look(
-    pixels: np.ndarray, landmarks: np.ndarray, zoom: float, mirrored: bool = False
-) -> Face | None:
-    """Detect again, on the face upright and at ``zoom`` times the canvas's scale."""
+    network: Network,
+    pixels: np.ndarray,
+    landmarks: np.ndarray,
+    zoom: float,
+    mirrored: bool,
+    close: bool,
+) -> tuple[np.ndarray, list[float]]:
+    """Detect again, on the face upright and at ``zoom`` times the canvas's scale.
+
+    Gives the transform into that view, and the network's row for the face, empty if there is none.
+    """
     expected, middle = _expected(zoom)
     transform = geometry.fit_similarity(landmarks, expected)
     if mirrored:
         transform[0] = (0, 0, _LOOK_SIDE - 1) - transform[0]
-    view = cv2.warpAffine(pixels, transform, (_LOOK_SIDE, _LOOK_SIDE))
-    boxes, points, scores = run_network(view)
-    distances = [dist(centre, middle) for centre in (points.sum(axis=1) / 5).tolist()]
+    rows = network(cv2.warpAffine(pixels, transform, (_LOOK_SIDE, _LOOK_SIDE)), close).tolist()
+    distances = [dist((sum(row[4:14:2]) / 5, sum(row[5:14:2]) / 5), middle) for row in rows]
     if not distances or min(distances) > 40 * zoom:  # Further off is a neighbour.
-        return None
-    best = distances.index(min(distances))
-    found = points[best, _MIRRORED_ORDER] if mirrored else points[best]
-    return _seen_through(transform, boxes[best], found, scores[best])
+        return transform, []
+    return transform, rows[distances.index(min(distances))]
 
 
 @cache
@@ -121,20 +131,23 @@ def _expected(zoom: float) -> tuple[np.ndarray, list[float]]:
     return landmarks, landmarks.mean(axis=0).tolist()
 
 
-def _seen_through(
-    transform: np.ndarray, corners: np.ndarray, landmarks: np.ndarray, score: float
-) -> Face:
+def _points(row: list[float]) -> np.ndarray:
+    return np.array(row[4:14]).reshape(5, 2)
+
+
+def _face(row: list[float]) -> Face:
+    left, top, width, height = row[:4]
+    return Face((left, top, left + width, top + height), _points(row), row[-1])
+
+
+def _seen_through(transform: np.ndarray, face: Face) -> Face:
     """A face in the coordinates before ``transform``. Its box keeps its centre and size."""
-    (left, top), (right, bottom) = corners.tolist()
+    left, top, right, bottom = face.box
     centre = (left + right) / 2, (top + bottom) / 2
-    points = geometry.undo(transform, np.array([centre, *landmarks.tolist()]))
+    points = geometry.undo(transform, np.array([centre, *face.landmarks.tolist()]))
     zoom_x, zoom_y = (hypot(*row[:2]) for row in transform.tolist())
-    (x, y), wide, high = (
-        points[0].tolist(),
-        (right - left) / zoom_x / 2,
-        (bottom - top) / zoom_y / 2,
-    )
-    return Face((x - wide, y - high, x + wide, y + high), points[1:], float(score))
+    (x, y), wide, high = points[0].tolist(), (right - left) / zoom_x, (bottom - top) / zoom_y
+    return Face((x - wide / 2, y - high / 2, x + wide / 2, y + high / 2), points[1:], face.score)
 
 
 def _distinct(faces: list[Face]) -> list[Face]:

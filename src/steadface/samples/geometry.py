@@ -36,9 +36,8 @@ def fit_similarity(source: np.ndarray, target: np.ndarray) -> np.ndarray:
 
 
 def apply(transform: np.ndarray, points: np.ndarray) -> np.ndarray:
-    return cv2.transform(np.asarray(points, float).reshape(-1, 1, 2), transform).reshape(
-        np.shape(points)
-    )
+    points = np.asarray(points, float)
+    return cv2.transform(points.reshape(-1, 1, 2), transform).reshape(points.shape)
 
 
 def undo(transform: np.ndarray, points: np.ndarray) -> np.ndarray:

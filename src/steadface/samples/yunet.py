@@ -25,7 +25,8 @@ _THREAD = threading.local()
 _TUNED = ContextVar("steadface_tuned_detector", default=True)
 
 # From pixels to a row for each face: left, top, width, height, five points and the score.
-_Network = Callable[[np.ndarray], np.ndarray]
+# The flag says that the face is close, so the part that finds small ones may be left out.
+Network = Callable[[np.ndarray, bool], np.ndarray]
 
 
 def detector_file() -> Path:
@@ -46,7 +47,7 @@ def detector_digest() -> str:
     """Identifies the detector in cache keys. Refuses a file that is no detector."""
     checksum = file_digest(detector_file())
     if checksum != DETECTOR.sha256:
-        run_network(np.zeros((32, 32, 3), np.uint8))
+        this_threads_network()(np.zeros((32, 32, 3), np.uint8), False)
     return checksum
 
 
@@ -64,20 +65,7 @@ def kernels(tuned: bool) -> Iterator[None]:
         _TUNED.reset(token)
 
 
-def run_network(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Candidate faces: boxes as two corners (n, 2, 2), landmarks (n, 5, 2) and scores (n,)."""
-    rows = _this_threads_network()(pixels).astype(float)
-    rows[:, 2:4] += rows[:, :2]
-    return rows[:, :4].reshape(-1, 2, 2), rows[:, 4:14].reshape(-1, 5, 2), rows[:, 14]
-
-
-@functools.cache
-def _downloaded(home: Path) -> Path:
-    """Checks the hash once for each ``home``, not once a pass."""
-    return fetch_detector()
-
-
-def _this_threads_network() -> _Network:
+def this_threads_network() -> Network:
     """Kept until the variables or the file change."""
     choice = (
         os.environ.get("STEADFACE_DETECTOR"),
@@ -92,6 +80,12 @@ def _this_threads_network() -> _Network:
     return _THREAD.network
 
 
+@functools.cache
+def _downloaded(home: Path) -> Path:
+    """Checks the hash once for each ``home``, not once a pass."""
+    return fetch_detector()
+
+
 def _stamp(path: Path) -> tuple[int, int] | None:
     try:
         status = path.stat()
@@ -101,17 +95,17 @@ def _stamp(path: Path) -> tuple[int, int] | None:
 
 
 @functools.cache
-def _tuned(path: Path) -> _Network:
+def _tuned(path: Path) -> Network:
     from steadface.samples.yunet_tuned import detect, read_weights
 
     weights = read_weights(path.read_bytes())
     return functools.partial(detect, weights=weights, least_score=_LEAST_SCORE)
 
 
-def _through_opencv(path: Path) -> _Network:
+def _through_opencv(path: Path) -> Network:
     create = functools.cache(_create)
 
-    def detect(pixels: np.ndarray) -> np.ndarray:
+    def detect(pixels: np.ndarray, close: bool) -> np.ndarray:
         bgr = cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR if pixels.ndim == 2 else cv2.COLOR_RGB2BGR)
         try:
             network = create(path)

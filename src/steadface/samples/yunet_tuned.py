@@ -64,9 +64,10 @@ def read_weights(content: bytes) -> Weights:
     return Weights(pack(stem.reshape(3, 9, 16)), tensor(460).copy(), mixers, filters)
 
 
-def detect(pixels: np.ndarray, weights: Weights, least_score: float) -> np.ndarray:
+def detect(pixels: np.ndarray, close: bool, weights: Weights, least_score: float) -> np.ndarray:
     """Rows as OpenCV gives them: left, top, width, height, five points and the score."""
-    rows = _candidates(np.require(np.atleast_3d(pixels), None, ["C", "W"]), least_score, *weights)
+    picture = np.require(np.atleast_3d(pixels), None, ["C", "W"])
+    rows = _candidates(picture, int(close), least_score, *weights)
     kept = cv2.dnn.NMSBoxes(rows[:, :4].astype(np.int32), rows[:, 14], least_score, _MOST_OVERLAP)
     return rows[np.asarray(kept, int)]
 
@@ -74,6 +75,7 @@ def detect(pixels: np.ndarray, weights: Weights, least_score: float) -> np.ndarr
 @njit(cache=True, nogil=True, error_model="numpy")
 def _candidates(
     pixels: np.ndarray,
+    finest_level: int,
     least_score: float,
     stem: np.ndarray,
     stem_bias: np.ndarray,
@@ -84,23 +86,22 @@ def _candidates(
     levels: list[np.ndarray] = []
     for unit in range(_LATERAL):
         if unit in (1, 5, 7, 9):
-            maps = _halved(maps.copy() if levels else maps)
+            maps = _halved(maps.copy() if len(levels) > finest_level else maps)
         maps = _unit(maps, mixers, filters, unit)
         if unit in (6, 8, 10):
             levels.append(maps)
 
-    for unit in range(_LATERAL, _SHARED):
-        level = _SHARED - 1 - unit
+    for level in range(2, finest_level - 1, -1):
         if level < 2:
             _add_doubled(levels[level + 1], levels[level])
-        _unit(levels[level], mixers, filters, unit)
+        _unit(levels[level], mixers, filters, _SHARED - 1 - level)
 
-    found = []
-    for level, maps in enumerate(levels):
-        _unit(maps, mixers, filters, _SHARED + level)
+    found = np.empty((0, 15), np.float32)
+    for level in range(finest_level, 3):
+        maps = _unit(levels[level], mixers, filters, _SHARED + level)
         outputs = _unit(maps, mixers, filters, _HEAD + level)
-        found.append(_decode(outputs, _STRIDES[level], least_score))
-    return np.concatenate((found[0], found[1], found[2]))
+        found = np.concatenate((found, _decode(outputs, _STRIDES[level], least_score)))
+    return found
 
 
 @njit(error_model="numpy")
