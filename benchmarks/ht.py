@@ -21,6 +21,7 @@ from steadface.protocols.screening.space import paper_space
 from steadface.representations.cortex.ht.cascade import Cascade
 from steadface.representations.cortex.ht.cost import convolutions
 from steadface.representations.cortex.ht.model import HT
+from steadface.representations.cortex.ht.spec import trimmed
 from steadface.representations.cortex.ht.tuned import plan
 from steadface.representations.cortex.ht.tuned.backend import TunedBackend
 
@@ -111,7 +112,7 @@ def main():
             for depth in (2, 3) if count else ():
                 specs = [paper_space(depth).draw(0, number) for number in range(count)]
                 show_races(f"{count} random HT-L{depth}", specs, peers, rounds=5)
-        show_stages(preset)
+        show_stages(trimmed(preset))
         show_two_cores(preset)
 
 

@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from support.ht import BACKENDS, Plain, Tuned, max_error
 
 import steadface
 from steadface.base import simd
 from steadface.representations.cortex.ht.cascade import draw_filters
+from steadface.representations.cortex.ht.model import HT
 from steadface.representations.cortex.ht.spec import (
     Activate,
     Filter,
@@ -59,7 +61,7 @@ def test_a_tile_correlates_exactly(side):
         np.testing.assert_allclose(result, np.correlate(signal, weights), atol=1e-9)
 
 
-@pytest.mark.parametrize(("size", "channels"), [(3, 16), (5, 32), (9, 16), (2, 1), (7, 1)])
+@pytest.mark.parametrize(("size", "channels"), [(3, 16), (5, 32), (9, 16), (2, 1), (3, 1), (7, 1)])
 def test_every_plan_gives_the_same_responses(size, channels, monkeypatch):
     maps = np.random.default_rng(0).normal(size=(31, 31, channels)).astype(np.float32)
     layer = Layer(Filter(32, size, 1), Activate(None, None), Pool(1, 1, 1), Norm(1, 0, 1, 1))
@@ -91,6 +93,24 @@ def test_tenth_powers_keep_their_precision_at_any_amplitude(backend, amplitude):
     weights = draw_filters(layer.filter, 16)
     result = BACKENDS[backend]().respond(maps, layer, weights)
     assert max_error(result, Plain().respond(maps, layer, weights)) <= 1e-5
+
+
+@pytest.mark.parametrize("side", [8, 9, 23, 24])
+@pytest.mark.parametrize("depth", [1, 2])
+def test_a_model_leaves_out_only_the_pixels_that_no_output_sees(side, depth):
+    norm = Norm(1, 0, 1, 1)
+    layer = Layer(Filter(16 + depth - 1, 2, 1), Activate(0, None), Pool(2, 10), norm)
+    spec = Spec(input_size=side, input_norm=Norm(3, 1, 10, 1), layers=(layer,) * depth)
+    side = max(side, receptive_field(spec))
+    spec = replace(spec, input_size=side)
+    pixels = np.random.default_rng(side).random((side, side), np.float32)
+    assert max_error(HT(spec).transform([pixels])[0], Plain().run(spec, pixels).ravel()) <= 1e-4
+
+
+def test_the_widest_preset_does_not_amplify_rounding_on_a_plain_picture():
+    noise = np.random.default_rng(0).random((200, 200), np.float32)
+    plain, busy = steadface.load("ht-best").transform([np.full_like(noise, 0.6), noise])
+    assert abs(plain).max() < 0.01 * abs(busy).max()
 
 
 def test_a_black_picture_gives_zeros_whatever_came_before():

@@ -89,7 +89,8 @@ class HT(Portable, Representation):
             rows = maps[start : start + step]
             self._network([self._grey_input(images[start + at]) for at in range(len(rows))], rows)
 
-        list(parallel_map(run, range(0, len(images), step)))
+        starts = range(0, len(images), step)
+        list((map if len(starts) == 1 else parallel_map)(run, starts))
         return maps
 
     @cached_property

@@ -1,6 +1,7 @@
 """The parameters of an HT model, and the JSON file that holds them."""
 
 import json
+from math import prod
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -146,6 +147,13 @@ def receptive_field(spec: Spec) -> int:
         side = (side + layer.norm.size - 2) * layer.pool.stride + layer.pool.size
         side += layer.filter.size - 1
     return side + spec.input_norm.size - 1
+
+
+def trimmed(spec: Spec) -> Spec:
+    """The same layers, without the last rows and columns of input that strides leave unused."""
+    stride = prod(layer.pool.stride for layer in spec.layers)
+    side = receptive_field(spec) + (output_shape(spec)[0] - 1) * stride
+    return msgspec.structs.replace(spec, input_size=side)
 
 
 def _tidy(fields: dict[str, Any]) -> dict[str, Any]:

@@ -2,21 +2,23 @@
 
 import threading
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from steadface.base import simd
+from steadface.base.runtime import single_threaded_blas
 from steadface.representations.cortex.ht.cascade import Cascade
-from steadface.representations.cortex.ht.spec import Spec
+from steadface.representations.cortex.ht.spec import Spec, map_shapes, trimmed
 from steadface.representations.cortex.ht.tuned.backend import TunedBackend
-from steadface.representations.cortex.ht.tuned.plan import BATCH
+from steadface.representations.cortex.ht.tuned.plan import BATCH, stored_channels
 
 
 class Network:
     """Lends each caller an idle pass, so working memory is allocated once for each thread."""
 
     def __init__(self, spec: Spec) -> None:
-        self._spec = spec
+        self._spec = trimmed(spec)
         self._backend = TunedBackend()
         self._idle: list[_Pass] = []
         self._lock = threading.Lock()
@@ -24,8 +26,12 @@ class Network:
     def __call__(self, images: Sequence[np.ndarray], out: np.ndarray) -> None:
         """Fill ``out`` with the last layer's maps of up to ``BATCH`` float32 grey inputs."""
         with self._lock:
-            lent = self._idle.pop() if self._idle else _Pass(Cascade(self._spec, self._backend))
-        lent.run(images, out)
+            if not self._idle:
+                with single_threaded_blas():
+                    self._idle.append(_Pass(self._spec, self._backend))
+            lent = self._idle.pop()
+        side = self._spec.input_size
+        lent.run([image[:side, :side] for image in images], out)
         with self._lock:
             self._idle.append(lent)
 
@@ -33,21 +39,26 @@ class Network:
 class _Pass:
     """Pictures go one by one to the last layer, and through it together: it has most weights."""
 
-    def __init__(self, cascade: Cascade) -> None:
-        *self._stages, self._normalise = cascade.stages
-        self._respond = self._stages.pop() if self._stages else np.asarray
-        self._waiting: np.ndarray | None = None
+    def __init__(self, spec: Spec, backend: TunedBackend) -> None:
+        self._stages: list[Any] = Cascade(spec, backend).stages
+        side, _, channels = map_shapes(spec)[max(len(spec.layers) - 1, 0)]
+        self._waiting = simd.zeros(BATCH, side, side, stored_channels(channels))
 
     def run(self, images: Sequence[np.ndarray], out: np.ndarray) -> None:
-        for place, image in enumerate(images):
+        *early, normalise_early = self._stages[:-2] or self._stages
+        waiting = self._waiting[: len(images)]
+        for image, place in zip(images, waiting, strict=True):
             # Numba would compile anew for a read-only or strided array.
             maps = np.array(image[..., None], np.float32, order="C")
-            for stage in self._stages:
+            for stage in early:
                 maps = stage(maps)
-            if self._waiting is None:
-                self._waiting = simd.zeros(BATCH, *maps.shape)
-            batch = maps[None] if len(images) == 1 else self._waiting[: len(images)]
-            if len(images) > 1:
-                batch[place] = maps
-        for row, maps in zip(out, self._respond(batch), strict=True):
-            row[...] = self._normalise(maps)[..., : row.shape[-1]]
+            normalise_early(maps, place)
+        if len(self._stages) == 1:
+            out[...] = waiting
+            return
+        respond, normalise = self._stages[-2:]
+        for row, maps in zip(out, respond(waiting), strict=True):
+            if row.shape[-1] == maps.shape[-1]:
+                normalise(maps, row)
+            else:
+                row[...] = normalise(maps)[..., : row.shape[-1]]

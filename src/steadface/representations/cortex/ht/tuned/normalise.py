@@ -12,16 +12,18 @@ from steadface.representations.cortex.ht.spec import Norm
 
 
 class Normaliser:
-    """Works in place on (row, column, stored channel) maps, except on the caller's image."""
+    """Works in place on (row, column, stored channel) maps, unless given ``out`` or an image."""
 
     def __init__(self, norm: Norm, channels: int) -> None:
         self.settings = (norm.size, channels, float(norm.delta), float(norm.rho), float(norm.tau))
         self.shape: tuple[int, ...] = ()
 
-    def __call__(self, maps: np.ndarray) -> np.ndarray:
+    def __call__(self, maps: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         if maps.shape != self.shape:
             self._allocate(maps.shape)
-        out = self.image if maps.shape[2] == 1 else maps.ravel()[: self.size].reshape(self.shrunk)
+        if out is None:
+            out = self.image if maps.shape[2] == 1 else maps.ravel()[: self.size]
+            out = out.reshape(self.shrunk)
         _normalise(maps, out, self.moments, self.sums, self.row, *self.settings)
         return out
 

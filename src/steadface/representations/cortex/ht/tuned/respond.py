@@ -13,6 +13,7 @@ from steadface.representations.cortex.ht.tuned.pooling import (
     sum_across,
     sum_down,
 )
+from steadface.representations.cortex.ht.tuned.sliding import BLOCK, SHAPES, slide
 from steadface.representations.cortex.ht.tuned.transforms import from_products, to_products
 
 _inline = njit(inline="always")
@@ -50,7 +51,7 @@ def respond(batch: np.ndarray, job: Job) -> None:
         scale = _headroom(maps, job) if job.p == 10 else 1.0
         for strip in range(strips):
             if not job.tile_down:
-                multiply(maps[strip:], job.weights[0, 0], job.band[0])
+                _filter(maps[strip:], job.weights[0, 0], job.band[0])
             elif not job.tile_across:
                 _filter_with_tiles_down(maps, strip, job)
             else:
@@ -68,6 +69,14 @@ def respond(batch: np.ndarray, job: Job) -> None:
 
 
 @_inline
+def _filter(source: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    if source.shape[2] == 1 and len(out) >= BLOCK and weights.shape[1:3] in SHAPES:
+        slide(source, weights, out)
+    else:
+        multiply(source, weights, out)
+
+
+@_inline
 def _filter_with_tiles_down(maps: np.ndarray, strip: int, job: Job) -> None:
     step, piece = job.step, job.filtered.shape[2]
     to_products(job.tile_down, step, strip, flat(maps), flat(job.strips))
@@ -75,7 +84,7 @@ def _filter_with_tiles_down(maps: np.ndarray, strip: int, job: Job) -> None:
         band = job.band[:, x : x + piece]
         filtered = job.filtered[:, :, : band.shape[1]]
         for product in range(len(filtered)):
-            multiply(job.strips[product, :, x:], job.weights[product, 0], filtered[product, 0])
+            _filter(job.strips[product, :, x:], job.weights[product, 0], filtered[product, 0])
         from_products(job.tile_down, step, flat(filtered), flat(band))
 
 
@@ -114,7 +123,12 @@ def _pool_row(row: np.ndarray, y: int, scale: float, job: Job, pooled: np.ndarra
 @_inline
 def _headroom(maps: np.ndarray, job: Job) -> float:
     """Filters have length 1, so no response exceeds the length of its window."""
-    _largest_magnitude(flat(maps), job.peak)
+    if maps[0].size >= LANES:
+        _largest_magnitude(flat(maps), job.peak)
+    else:  # No vector fits in a row.
+        job.peak[0] = 0
+        for value in maps.flat:
+            job.peak[0] = max(job.peak[0], abs(value))
     longest = job.peak[0] * job.size * np.sqrt(maps.shape[2])
     return LARGEST_SCALED_RESPONSE / max(min(longest, max(-job.low, job.high)), 1e-20)
 

@@ -8,13 +8,13 @@ Both polynomials are evaluated at ``side`` points and multiplied there. Real poi
 one product each, but more than eight of them ruin float32. Points on the unit circle (Fourier) are
 well conditioned, but a conjugate pair costs three products. Larger tiles therefore mix the two.
 The points below were searched for the least rounding error. Each comes with its negative and its
-reciprocal, and either symmetry halves the work of ``forward``.
+reciprocal, and either symmetry halves the work of a transform.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
-from math import cos, radians, sin, sqrt, tan
+from math import cos, cosh, log, radians, sin, sinh, sqrt, tan
 from typing import Any
 
 import numpy as np
@@ -78,22 +78,30 @@ class Tile:
         factors = [(point, 1) for point in self._real_points]
         for point in np.exp(1j * np.radians(self.angles)):
             factors += [(point, phase) for phase in _THIRDS_OF_A_TURN]
-        powers = np.arange(length)
+        powers = np.arange(length) - length // 2
         rows = [(phase * (sign * x) ** powers).real for x, phase in factors for sign in (1, -1)]
         return np.vstack([np.eye(length)[[0, -1]], rows])
 
-    def merged(self, values: Sequence[Value]) -> list[Value]:
-        """From a value for each point and its negative, the terms that ``powers`` weighs."""
-        terms, directions = (list(part) for part in (values[: len(self._real_points)], values))
-        for at in range(len(terms), len(directions), 3):
-            ahead, left, right = directions[at : at + 3]
-            terms += [ahead.plus_product(left + right, -1 / 2), right - left]
-        return terms
+    def halves(self, values: Sequence[Value]) -> tuple[list[Value], list[Value]]:
+        """From a value for each point and its negative, the terms that ``powers`` weighs.
 
-    def powers(self, power: int) -> list[float]:
+        Two outputs equally far from the middle share one half, and differ in the other's sign.
+        """
+        shared, signed, circle = list(values[: self.one]), [], len(self._real_points)
+        for at in range(self.one, circle, 2):
+            shared.append(values[at] + values[at + 1])
+            signed.append(values[at] - values[at + 1])
+        for at in range(circle, len(values), 3):
+            ahead, left, right = values[at : at + 3]
+            shared.append(ahead.plus_product(left + right, -1 / 2))
+            signed.append(right - left)
+        return shared, signed
+
+    def powers(self, power: int) -> tuple[list[float], list[float]]:
+        growths = [power * log(real) for real in self.reals]
         turns = [power * radians(angle) for angle in self.angles]
-        circle = [part for turn in turns for part in (cos(turn), sqrt(3) / 2 * sin(turn))]
-        return [point**power for point in self._real_points] + circle
+        shared = [1.0] * self.one + [*map(cosh, growths), *map(cos, turns)]
+        return shared, [*map(sinh, growths), *(sqrt(3) / 2 * sin(turn) for turn in turns)]
 
     @property
     def _real_points(self) -> list[float]:

@@ -4,7 +4,7 @@ Tiles start ``step`` apart. The last one moves back to end at the edge, so nothi
 """
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from operator import add, sub
 
 from steadface.base import simd
@@ -47,11 +47,18 @@ def _store_outputs(
     tile: Tile, load: Callable[[int], Vector], count: Int, out: Array, start: Int, column: Int
 ) -> None:
     """The even outputs and then the odd, since the terms of both would not fit in registers."""
+    middle, last = start + count // 2, start + count - 1
     for parity, combine in enumerate((add, sub)):
-        terms = tile.merged([combine(load(at), load(at + 1)) for at in range(2, tile.products, 2)])
-        for power in range(parity, tile.side - 1, 2):
-            with when(count > power):
-                output = dot(tile.powers(power), terms)
-                out.store(output if power else output + load(0), start + power, column)
-    last = start + count - 1
-    out.store(out.load(last, column) + load(1), last, column)
+        shared, signed = tile.halves(
+            [combine(load(at), load(at + 1)) for at in range(2, tile.products, 2)]
+        )
+        if not parity:
+            out.store(reduce(add, shared), middle, column)
+        for power in range(2 - parity, tile.side // 2, 2):
+            with when(count > 2 * power - 1):
+                common, gap = map(dot, tile.powers(power), (shared, signed))
+                out.store(common - gap, middle - power, column)
+                with when(count > 2 * power):
+                    out.store(common + gap, middle + power, column)
+    for product, end in enumerate((start, last)):
+        out.store(out.load(end, column) + load(product), end, column)
