@@ -32,7 +32,7 @@ def race(spec):
                 [variant(part) for part in np.split(images, PICTURES // PEER_BATCH)]
             )
 
-    peers = [partial(plain, variant) for variant in torch_variants(spec, "cuda")]
+    peers = [partial(plain, variant) for variant in torch_variants(spec, device="cuda")]
     peer = peers[np.argmin(interleaved(peers, 1))]
     vectors, theirs = ours(), peer().transpose(0, 2, 3, 1).reshape(PICTURES, -1)
     assert np.linalg.norm(vectors - theirs) <= 1e-2 * np.linalg.norm(vectors), spec

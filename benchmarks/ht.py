@@ -7,6 +7,7 @@ python benchmarks/ht.py [--specs 30] [--compiled 3]
 import argparse
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import islice
 from statistics import geometric_mean
 
 import numpy as np
@@ -34,26 +35,31 @@ def picture(side):
 
 
 def race(spec, peers, rounds):
-    """Seconds for us and for each peer, and how far their outputs are from ours."""
-    image, model = picture(spec.input_size), HT(spec)
-    runners = [partial(model.transform, [image])]
+    """Seconds a picture, alone and in a batch, for us and each peer, and how far outputs differ."""
+    batch, model = np.stack([picture(spec.input_size)] * plan.BATCH), HT(spec)
+    runners = [partial(model.transform, list(images)) for images in (batch[:1], batch)]
     ours, differences = runners[0]()[0], []
     for variants in peers.values():
-        calls = [partial(variant, image) for variant in variants(spec)]
-        runners.append(calls[np.argmin(interleaved(calls, 2))])
-        theirs = runners[-1]()[0].transpose(1, 2, 0).ravel()
+        calls = [partial(variant, batch[:1]) for variant in variants(spec)]
+        fastest = int(np.argmin(interleaved(calls, 2)))
+        batched = next(islice(variants(spec, len(batch)), fastest, None))
+        runners += [calls[fastest], partial(batched, batch)]
+        theirs = calls[fastest]()[0].transpose(1, 2, 0).ravel()
         differences.append(np.linalg.norm(theirs - ours) / max(np.linalg.norm(ours), 1e-30))
     assert max(differences) < 1e-2, f"outputs differ by {differences} for {spec}"
-    return interleaved(runners, rounds), max(differences)
+    alone, together = np.reshape(interleaved(runners, rounds), (-1, 2)).T
+    together /= len(batch)
+    together[1:] = np.minimum(alone, together)[1:]  # A peer may as well take them one by one.
+    return alone, together, max(differences)
 
 
 def show_races(title, specs, peers, rounds):
-    times, differences = zip(*(race(spec, peers, rounds) for spec in specs), strict=True)
-    leads = [min(peers) / ours for ours, *peers in times]
-    means = "".join(f"{1e3 * geometric_mean(column):10.2f}" for column in zip(*times, strict=True))
-    print(
-        f"{title:16}{means:50}{geometric_mean(leads):8.2f}{min(leads):8.2f}{max(differences):12.0e}"
-    )
+    alone, together, differences = zip(*(race(spec, peers, rounds) for spec in specs), strict=True)
+    for label, times in (title, alone), (f"  {plan.BATCH} at a time", together):
+        leads = [min(peers) / ours for ours, *peers in times]
+        means = "".join(f"{1e3 * geometric_mean(column):10.2f}" for column in np.transpose(times))
+        lead = f"{geometric_mean(leads):8.2f}{min(leads):8.2f}"
+        print(f"{label:16}{means:50}{lead}{max(differences):12.0e}", flush=True)
 
 
 def show_stages(spec):

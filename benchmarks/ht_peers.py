@@ -19,19 +19,19 @@ from steadface.representations.cortex.ht.cascade import EPSILON, draw_filters
 from steadface.representations.cortex.ht.spec import map_shapes
 
 
-def onnx_variants(spec):
+def onnx_variants(spec, count=1):
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # It is read on import.
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.add_session_config_entry("session.set_denormal_as_zero", "1")
-    for model in _onnx_models(spec):
+    for model in _onnx_models(spec, count):
         session = onnxruntime.InferenceSession(model, options)
-        yield lambda image, session=session: session.run(None, {"image": image[None, None]})[0]
+        yield lambda images, session=session: session.run(None, {"image": images[:, None]})[0]
 
 
-def openvino_variants(spec):
+def openvino_variants(spec, count=1):
     sys.modules["openvino_telemetry"] = None  # Importing OpenVINO would otherwise report its use.
     import openvino
 
@@ -42,23 +42,23 @@ def openvino_variants(spec):
         "CPU_DENORMALS_OPTIMIZATION": True,
         "ENABLE_CPU_PINNING": False,
     }
-    for model in _onnx_models(spec):
+    for model in _onnx_models(spec, count):
         request = core.compile_model(core.read_model(model), "CPU", options).create_infer_request()
         yield partial(_run_openvino, request)
 
 
-def compiled_variants(spec):
+def compiled_variants(spec, count=1):
     """``torch.compile`` with frozen weights, of the fastest layout. Each takes seconds to build."""
     torch.set_num_threads(1)
     torch.compiler.reset()
     torch._inductor.config.freezing = True
     for separable in (True, False):
         module = _torch_module(spec, separable, torch.channels_last, "cpu")
-        yield partial(_run_torch, torch.compile(module), "cpu")
+        yield partial(_run_torch, torch.compile(module, dynamic=False), "cpu")
 
 
-def torch_variants(spec, device="cpu"):
-    """Each takes one picture, or a batch."""
+def torch_variants(spec, count=1, device="cpu"):
+    """Each takes any number of pictures."""
     torch.set_num_threads(1)
     for separable, layout in product([True, False], [torch.channels_last, torch.contiguous_format]):
         yield partial(_run_torch, _torch_module(spec, separable, layout, device), device)
@@ -70,16 +70,16 @@ def _torch_module(spec, separable, layout, device):
     return torch.fx.symbolic_trace(lambda maps: _cascade(ops, maps, spec, separable)).eval()
 
 
-def _onnx_models(spec):
+def _onnx_models(spec, count):
     for separable, by_convolution in product([True, False], repeat=2):
         graph = _OnnxGraph(by_convolution)
         output = _cascade(graph, "image", spec, separable)
-        yield graph.finish(spec.input_size, output).SerializeToString()
+        yield graph.finish(count, spec.input_size, output).SerializeToString()
 
 
-def _run_openvino(request, image):
+def _run_openvino(request, images):
     try:
-        return request.infer([image[None, None]], share_inputs=True)[0]
+        return request.infer([images[:, None]], share_inputs=True)[0]
     finally:
         torch.set_flush_denormal(False)  # OpenVINO would leave it on for the others.
 
@@ -183,11 +183,11 @@ class _OnnxGraph:
         self.constants.append(numpy_helper.from_array(array, f"c{len(self.constants)}"))
         return self.constants[-1].name
 
-    def finish(self, side, output):
+    def finish(self, count, side, output):
         graph = helper.make_graph(
             self.nodes,
             "ht",
-            [helper.make_tensor_value_info("image", TensorProto.FLOAT, [1, 1, side, side])],
+            [helper.make_tensor_value_info("image", TensorProto.FLOAT, [count, 1, side, side])],
             [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)],
             self.constants,
         )
