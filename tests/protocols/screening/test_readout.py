@@ -54,6 +54,17 @@ def test_short_rungs_have_true_labels_and_no_test_person(split):
         assert not set(names[rung.fold == 0].ravel()) & set(names[rung.fold != 0].ravel())
 
 
+def test_the_svm_rung_is_not_flattered_by_rare_true_pairs(split):
+    kept = ~split.same | (np.arange(len(split)) % 6 == 0)
+    names = ("first", "second", "same", "fold")
+    rung = exam_of(replace(split, **{name: getattr(split, name)[kept] for name in names})).rungs[3]
+    assert np.mean(rung.pairs.same) < 0.2
+    noise = np.random.default_rng(0).standard_normal((len(split.paths), 400), np.float32)
+    assert 0.35 < rung.score(noise) < 0.65
+    person = np.unique(split.people, return_inverse=True)[1]
+    assert rung.score(noise[person] + 0.1 * noise[::-1]) > 0.9
+
+
 def test_without_names_the_same_pairs_tell_who_is_who(split):
     rung = exam_of(replace(split, people=None)).rungs[0]
     names = np.array(split.people)[rung.pictures[rung.pairs]]

@@ -1,6 +1,6 @@
 """An exam on pairs of photographs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import ClassVar, NamedTuple
 
@@ -11,10 +11,10 @@ from scipy.sparse.csgraph import connected_components
 from steadface.base.digests import digest
 from steadface.datasets.pairs import PairSet
 from steadface.protocols.screening.exam import EDITION, Exam, Rung
-from steadface.readouts.cross_svm import svm_scores
 from steadface.readouts.kernels import Member
 from steadface.readouts.ridge import ridge, standardise, summed_comparisons
-from steadface.scores.rates import roc
+from steadface.readouts.verification import score_pairs
+from steadface.scores.rates import balanced_accuracy, roc
 
 MOST_PAIRS = (2200, 1000)  # To train and to test, as in LFW's View 1.
 
@@ -85,15 +85,11 @@ class SvmRung:
 
     measure: ClassVar[str] = "SVM accuracy"
     pictures: np.ndarray
-    pairs: np.ndarray
-    same: np.ndarray
-    fold: np.ndarray
+    pairs: PairSet
 
     def score(self, maps: np.ndarray) -> float:
-        training = self.fold != np.unique(self.fold)[:, None]
         members = [Member(maps.reshape(len(maps), -1))]
-        scores = np.nansum(svm_scores(members, self.pairs, self.same, training), axis=0)
-        return float(np.mean((scores > 0) == self.same))
+        return balanced_accuracy(score_pairs(self.pairs, members, "svm"))
 
 
 def development_split(pairs: PairSet, seed: int, usable: np.ndarray | bool = True) -> PairSet:
@@ -142,7 +138,7 @@ def pair_exam(images: np.ndarray, split: PairSet, seed: int, edition: int = EDIT
         _short_rung(albums, max(share * len(images), least), sums, rng) or full
         for share, least in sizes
     )
-    svm = SvmRung(full.pictures, ends, split.same, _three_folds(split))
+    svm = SvmRung(full.pictures, _in_three_folds(split))
     protocol = (
         f"{split.protocol}; accuracy of the screening read-out on {len(ends) - training:,} pairs, "
         f"after training on {training:,}"
@@ -154,13 +150,13 @@ def pair_exam(images: np.ndarray, split: PairSet, seed: int, edition: int = EDIT
     return Exam(split.name, protocol, chance, checksum, images, (few, more, full, svm), by_svm)
 
 
-def _three_folds(split: PairSet) -> np.ndarray:
+def _in_three_folds(split: PairSet) -> PairSet:
     """The test pairs, and two halves of the others. Lists go by person, so halves share few."""
     fold = np.full(len(split.same), 2)
     for kind in (split.same, ~split.same):
         pairs = np.flatnonzero(kind & (split.fold == 0))
         fold[pairs] = 2 * np.arange(len(pairs)) // len(pairs)
-    return fold
+    return replace(split, fold=fold, test_folds=tuple(np.unique(fold).tolist()))
 
 
 def _albums(split: PairSet, ends: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
