@@ -41,8 +41,8 @@ def test_no_part_of_a_claim_holds_when_all_values_are_equal(name):
 @pytest.mark.parametrize(
     ("name", "place", "value", "words"),
     [
-        ("pinto-table-1", ("Accuracy by read-out", "ht-l2-top5", "paper"), 0.85, "best HT-L2"),
-        ("pinto-table-1", ("Accuracy by read-out", "ht-l3-top5", "paper"), 0.6, "five best"),
+        ("pinto-table-1", ("Accuracy by read-out", "ht-l2-best5", "paper"), 0.85, "best HT-L2"),
+        ("pinto-table-1", ("Accuracy by read-out", "ht-l3-best5", "paper"), 0.6, "five best"),
         ("pinto-fig-4", ("Accuracy by level", "ht-l2", "5"), 0.21, "above V1-like"),
         ("pinto-fig-2", ("Accuracy by quantile", "HT-L3", "best"), 0.69, "above the median"),
         ("pinto-fig-4", ("Accuracy by level", "ht-l2", "6"), 0.81, "falls by"),

@@ -1,3 +1,4 @@
+import csv
 import json
 from collections import Counter
 from contextlib import suppress
@@ -25,6 +26,20 @@ def test_the_default_space_is_the_papers():
     assert (paper_space(2).input_size, paper_space(3).input_size) == (100, 200)
     published = parameters(read_spec(files("steadface.representations") / "presets" / "ht-l3.json"))
     assert all(value in choices[name] for name, value in published.items() if choices[name])
+
+
+@pytest.mark.parametrize("layers", [2, 3])
+def test_the_shipped_winners_lie_in_the_papers_space_with_their_screens_scores(layers):
+    presets, choices = files("steadface.representations") / "presets", paper_space(layers).choices
+    rows = (presets / f"ht-l{layers}-screen.csv").read_text("utf-8-sig").splitlines()
+    by_svm = {int(row["candidate"]): float(row["svm"] or 0) for row in csv.DictReader(rows)}
+    specs = [read_spec(presets / f"ht-l{layers}-best{place}.json") for place in range(1, 6)]
+    scores = [by_svm[spec.provenance["candidate"]] for spec in specs]
+    assert scores == sorted(scores, reverse=True)
+    assert scores[0] == max(by_svm.values())
+    for spec in specs:
+        values = parameters(spec)
+        assert all(values[name] in choices[name] for name in values if choices[name])
 
 
 def test_draws_are_uniform_independent_and_never_vanish():

@@ -33,17 +33,17 @@ def published_accuracy(model: str) -> float:
 # Accuracy and its standard error, recomputed from the authors' results for each fold.
 _PUBLISHED = {
     "v1-like": (published_accuracy("v1-like"), 0.005),
-    "ht-l2-top1": (published_accuracy("ht-l2"), 0.003),
-    "ht-l2-top2": (0.8082, 0.004),
-    "ht-l2-top3": (0.8155, 0.006),
-    "ht-l2-top4": (0.8133, 0.004),
-    "ht-l2-top5": (0.7775, 0.004),
+    "ht-l2-best1": (published_accuracy("ht-l2"), 0.003),
+    "ht-l2-best2": (0.8082, 0.004),
+    "ht-l2-best3": (0.8155, 0.006),
+    "ht-l2-best4": (0.8133, 0.004),
+    "ht-l2-best5": (0.7775, 0.004),
     "ht-l3": (published_accuracy("ht-l3"), 0.003),
-    "ht-l3-top1": (published_accuracy("ht-l3"), 0.003),
-    "ht-l3-top2": (0.8388, 0.003),
-    "ht-l3-top3": (0.8335, 0.004),
-    "ht-l3-top4": (0.8230, 0.003),
-    "ht-l3-top5": (0.8275, 0.006),
+    "ht-l3-best1": (published_accuracy("ht-l3"), 0.003),
+    "ht-l3-best2": (0.8388, 0.003),
+    "ht-l3-best3": (0.8335, 0.004),
+    "ht-l3-best4": (0.8230, 0.003),
+    "ht-l3-best5": (0.8275, 0.006),
 }
 _ACCURACIES, _ERRORS = (
     {name: {"paper": pair[part]} for name, pair in _PUBLISHED.items()} for part in range(2)
@@ -91,9 +91,9 @@ def check(values: Values) -> Iterator[Check]:
     v1, two, three = (accuracy[name] for name in best)
     claim = "With the paper's read-out, V1-like < the best HT-L2 < the best HT-L3"
     yield Check(claim, v1 < two < three, listed({name: accuracy[name] for name in best}, ".2%"))
-    if "ht-l2-top5" in accuracy:
+    if "ht-l2-best5" in accuracy:
         means = {
-            family: fmean(accuracy[f"{family.lower()}-top{rank}"] for rank in range(1, 6))
+            family: fmean(accuracy[f"{family.lower()}-best{rank}"] for rank in range(1, 6))
             for family in ("HT-L2", "HT-L3")
         }
         yield Check(
@@ -107,13 +107,13 @@ EXPERIMENT = Experiment(
     name="pinto-table-1",
     shows="V1-like and the best HT models on LFW",
     photographs="LFW",
-    minutes=30,
+    minutes=25,
     method="Pair verification on whole aligned pictures, by ten-fold cross-validation on View 2 "
     "under the restricted protocol. The read-out named paper is the published one: four comparison "
     "kernels and an SVM. The one named svm standardises the vectors first. ± is the standard error "
     "over folds. Our screened models are also scored on the unshared pairs, which View 1 lacks.",
     differences="Faces are aligned by our detector, where the paper used LFW-a. The ranked models "
-    "are the winners of our own smaller screen, set beside the authors' of the same rank. ht-l3 "
+    "are the refined winners of our own screen, set beside the authors' of the same rank. ht-l3 "
     "has the parameters of their HT-L3-1st, but their draw of its filters is lost. Winners are "
     "chosen on View 1, which shares 758 of View 2's 6,000 pairs and 2,465 of its 4,281 people.",
     measure=measure,
