@@ -105,9 +105,11 @@ def cover(pixels: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
 
 def _warp(pixels: np.ndarray, transform: np.ndarray, border: int) -> np.ndarray:
     """Floats give the same pixels sooner, unless the picture is too large to convert."""
-    size, as_floats = (CANVAS_SIZE, CANVAS_SIZE), pixels.size < _MOST_FLOATS
-    source = pixels.astype(np.float32) if as_floats else pixels
-    warped = cv2.warpAffine(source, transform, size, None, cv2.INTER_CUBIC, border)
+    size = CANVAS_SIZE, CANVAS_SIZE
+    if pixels.size >= _MOST_FLOATS:
+        return cv2.warpAffine(pixels, transform, size, None, cv2.INTER_CUBIC, border)
+    floats = pixels.astype(np.float32)
+    warped = cv2.warpAffine(floats, transform, size, None, cv2.INTER_CUBIC, border)
     return cv2.convertScaleAbs(cv2.threshold(warped, 0, 0, cv2.THRESH_TOZERO, warped)[1])
 
 

@@ -59,7 +59,7 @@ def detect_faces(pixels: np.ndarray, searches: int | None = None) -> list[Face]:
         faces = _distinct([face for one in proposals if (face := _confirm(network, pixels, one))])
         if faces:
             break
-    return sorted(faces, key=lambda face: face.box[0] + face.box[2])
+    return sorted(faces, key=lambda face: face.centre[0])
 
 
 def refine_landmarks(pixels: np.ndarray, face: Face) -> np.ndarray:
