@@ -1,4 +1,4 @@
-"""Print the View 1 tables of docs/signatures.md.
+"""Print the View 1 tables of docs/background/signatures.md.
 
     python tools/measure_books.py parts LFW_FOLDER
     python tools/measure_books.py sources LFW_FOLDER VIDEO_FOLDER

@@ -1,4 +1,4 @@
-"""Print the table of stacks in docs/building.md: python tools/measure_stack.py
+"""Print the table of stacks in docs/how-to/building.md: python tools/measure_stack.py
 
 The layers' settings were chosen on other chairs.
 """

@@ -1,4 +1,4 @@
-"""Print the tables of docs/unlabelled.md.
+"""Print the tables of docs/how-to/unlabelled.md.
 
     python tools/measure_unlabelled.py gain|harm|thresholds DATA_FOLDER
 

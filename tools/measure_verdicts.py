@@ -1,4 +1,4 @@
-"""Print how often ``verify`` and ``identify`` err with shipped thresholds: see docs/verify.md.
+"""Print how often ``verify`` and ``identify`` err with shipped thresholds, for the manual.
 
     python tools/measure_verdicts.py DATA_FOLDER [MODEL]
 

@@ -1,7 +1,7 @@
 """The photographs on which shipped thresholds are set and checked.
 
-The folder holds lfw, mfr2, orl and pointing, named as in docs/evidence.md. Faces and vectors stay
-in the cache, so each set is embedded once for each model.
+The folder holds lfw, mfr2, orl and pointing, named as in docs/background/evidence.md. Faces and
+vectors stay in the cache, so each set is embedded once for each model.
 """
 
 from collections.abc import Iterable, Iterator

@@ -51,7 +51,7 @@ def measured(outcome: Outcome, most_tables: int | None, pictured: bool) -> Itera
         yield f"**{heading}**"
         yield "\n".join(bullet(check, most_tables is not None) for check in checks)
     if pictured:
-        yield f"![{outcome.shows}](images/{outcome.name}.png)"
+        yield f"![{outcome.shows}](../images/{outcome.name}.png)"
     for grid in grids(outcome, EXPERIMENTS[outcome.name].formats)[:most_tables]:
         yield table(grid)
         if grid.nearness:
@@ -71,7 +71,7 @@ def write(outcome: Outcome, folder: Path) -> None:
 
     options = r"(?:: (?P<most>no|\d+) tables|(?P<bare>: no picture))?"
     marked = rf"(?s)(<!-- {outcome.name}{options} -->).*?<!-- end -->"
-    for page in DOCS.glob("*.md"):
+    for page in DOCS.rglob("*.md"):
         page.write_text(re.sub(marked, block, page.read_text("utf-8")), "utf-8")
     if outcome.name == evidence.EXPERIMENT.name:
         write_json(EVIDENCE_FILE, agreements(outcome.ours))

@@ -1,0 +1,35 @@
+site_name: steadface
+nav:
+  - Tutorials:
+      - tutorials/vision-science.md
+  - How to:
+      - how-to/audit.md
+      - how-to/benchmark.md
+      - how-to/building.md
+      - how-to/cluster.md
+      - how-to/deployment.md
+      - how-to/evaluate.md
+      - how-to/export.md
+      - how-to/photographs.md
+      - how-to/screening.md
+      - how-to/stimuli.md
+      - how-to/unlabelled.md
+      - how-to/verify.md
+      - how-to/your-model.md
+  - Reference:
+      - reference/datasets.md
+      - reference/features.md
+      - reference/formats.md
+      - reference/glossary.md
+      - reference/models.md
+      - reference/python.md
+      - reference/tables.md
+  - Background:
+      - background/architecture.md
+      - background/credits.md
+      - background/evidence.md
+      - background/fitness.md
+      - background/reproduce-liao.md
+      - background/reproduce-pinto.md
+      - background/signatures.md
+      - background/speed.md
