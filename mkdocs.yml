@@ -1,5 +1,58 @@
 site_name: steadface
+site_description: Face models that tolerate pose, size, light and background, and tests for any face model
+site_dir: build/site
+use_directory_urls: false  # So that the site also opens from a folder, with no server.
+strict: true
+hooks: [tools/site_hooks.py]
+watch: [src]
+extra_css: [assets/site.css]
+not_in_nav: /project/
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+theme:
+  name: material
+  font: false  # It would fetch fonts from another host.
+  features: [content.code.copy, navigation.footer, navigation.tabs, search.highlight, toc.follow]
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: blue grey
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: blue grey
+
+markdown_extensions:
+  - def_list
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+      slugify: !!python/object/apply:pymdownx.slugs.slugify {kwds: {case: lower}}  # As git hosts do.
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            docstring_section_style: list
+            docstring_options: {warn_missing_types: false, warn_unknown_params: false}
+            filters: ["!^_"]
+            heading_level: 3
+            separate_signature: true
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+
 nav:
+  - Home: index.md
   - Tutorials:
       - tutorials/vision-science.md
   - How to:
@@ -11,12 +64,14 @@ nav:
       - how-to/evaluate.md
       - how-to/export.md
       - how-to/photographs.md
+      - how-to/python.md
       - how-to/screening.md
       - how-to/stimuli.md
       - how-to/unlabelled.md
       - how-to/verify.md
       - how-to/your-model.md
   - Reference:
+      - reference/commands.md
       - reference/datasets.md
       - reference/features.md
       - reference/formats.md
@@ -33,3 +88,7 @@ nav:
       - background/reproduce-pinto.md
       - background/signatures.md
       - background/speed.md
+  - Project:
+      - Overview: project/overview.md
+      - project/CHANGELOG.md
+      - project/CONTRIBUTING.md

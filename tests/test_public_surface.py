@@ -13,7 +13,7 @@ import typer
 from support.stored import SAMPLES
 
 import steadface
-from steadface.cli._app import _build_app
+from steadface.cli._app import build_app
 
 PINNED = SAMPLES / "public-surface.txt"
 METHODS = ("fit", "transform", "similarity", "paired_similarity", "save")
@@ -49,7 +49,7 @@ def surface():
             yield from arguments(name, thing)
             for method in filter(lambda method, thing=thing: hasattr(thing, method), METHODS):
                 yield from arguments(f"{name}.{method}", getattr(thing, method))
-    for name, command in typer.main.get_command(_build_app()).commands.items():
+    for name, command in typer.main.get_command(build_app()).commands.items():
         for parameter in command.params:
             yield from (f"steadface {name} {flag}" for flag in parameter.opts)
 
@@ -59,14 +59,14 @@ def test_the_public_surface_is_the_pinned_one():
 
 
 def test_each_command_has_a_function_and_takes_json():
-    for name, command in typer.main.get_command(_build_app()).commands.items():
+    for name, command in typer.main.get_command(build_app()).commands.items():
         assert getattr(steadface, name).__doc__
         assert any("--json" in parameter.opts for parameter in command.params), name
 
 
 def test_help_imports_nothing_heavy():
     script = (
-        "import sys; from steadface.cli._app import _build_app; _build_app();"
+        "import sys; from steadface.cli._app import build_app; build_app();"
         "print([name for name in ('numpy', 'numba', 'sklearn', 'PIL') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

@@ -3,7 +3,6 @@
 import functools
 import glob
 import os
-import pkgutil
 import sys
 import warnings
 from collections.abc import Callable
@@ -14,10 +13,34 @@ from typing import Annotated, Any
 import typer
 
 import steadface
-from steadface import cli
 from steadface.base.errors import SteadfaceError
 
 _SHELL_EXPANDS_WILDCARDS = os.name != "nt"
+
+COMMANDS_BY_JOB = {
+    "Choose and ship a model": ("evaluate", "audit", "calibrate", "export"),
+    "Recognise faces": ("verify", "identify", "align", "embed"),
+    "Make stimuli": ("render", "equate"),
+    "Build and compare models": ("learn", "screen", "benchmark", "reproduce"),
+    "List and download": ("models", "layers", "fetch"),
+}
+
+RATES = (
+    "--fmr and --far both give the false match rate: the share of impostor pairs that a threshold "
+    "may accept. evaluate calls it --fmr. verify and calibrate call it --far, and so does "
+    "identify, where it is the share of impostors who may match anyone in the whole gallery."
+)
+
+
+class _CommandsByJob(typer.core.TyperGroup):
+    """Lists the commands under their jobs, each with the whole first paragraph of its help."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for job, names in COMMANDS_BY_JOB.items():
+            helps = {name.ljust(width): self.commands[name].help or "" for name in names}
+            with formatter.section(job):
+                formatter.write_dl([(name, text.split("\n\n")[0]) for name, text in helps.items()])
 
 
 def _print_version(asked: bool) -> None:
@@ -32,23 +55,27 @@ def _top_level(
         bool, typer.Option("--version", callback=_print_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Face representations that hold steady, and instruments that measure how steady they are."""
+    """Build face models that tolerate pose, size, light and background, and test any face model.
+
+    Run `steadface COMMAND --help` to see what a command takes.
+    """
     if context.invoked_subcommand is None:
         print(context.get_help())
 
 
-def _build_app() -> typer.Typer:
+def build_app() -> typer.Typer:
     app = typer.Typer(
+        cls=_CommandsByJob,
+        epilog=RATES,
         callback=_top_level,
         invoke_without_command=True,
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
     )
-    for module in pkgutil.iter_modules(cli.__path__):
-        if not module.name.startswith("_"):
-            command = import_module(f"steadface.cli.{module.name}").command
-            app.command(module.name)(_wrapped(command))
+    for names in COMMANDS_BY_JOB.values():
+        for name in names:
+            app.command(name)(_wrapped(import_module(f"steadface.cli.{name}").command))
     return app
 
 
@@ -96,7 +123,7 @@ def run(arguments: list[str] | None) -> int:
     # Pillow warns about sizes that we accept, and about EXIF fields that we do not read.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     try:
-        app = _build_app()
+        app = build_app()
         status = app(
             arguments, prog_name="steadface", standalone_mode=False, windows_expand_args=False
         )

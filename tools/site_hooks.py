@@ -1,0 +1,116 @@
+"""What MkDocs adds to the Markdown of docs/ when it builds the site. mkdocs.yml names this file."""
+
+import html
+import inspect
+import posixpath
+import re
+from pathlib import Path
+
+import typer
+from mkdocs.structure.files import File
+
+import steadface
+from steadface.cli._app import COMMANDS_BY_JOB, RATES, build_app
+
+ROOT = Path(__file__).parents[1]
+LINK = re.compile(r"(?<=\]\()(?!https?:)[^)#\s]+")
+
+# The files outside docs/ that the manual links to. Each becomes a page under project/.
+PROJECT_FILES = [
+    "*.md",
+    "CITATION.cff",
+    "benchmarks/*.py",
+    "examples/**/*.py",
+    "src/**/CREDITS.md",
+    "tools/*.py",
+]
+
+
+def page_of(path):
+    """The site's page for a path in the repository."""
+    if path.startswith("docs/"):
+        return path.removeprefix("docs/")
+    return f"project/{path.removesuffix('.md').replace('README', 'overview')}.md"
+
+
+def on_files(files, config):
+    for pattern in PROJECT_FILES:
+        for file in ROOT.glob(pattern):
+            path, text = file.relative_to(ROOT).as_posix(), file.read_text("utf-8")
+            if file.suffix != ".md":
+                language = "python" if file.suffix == ".py" else "yaml"
+                heading = f"---\nsearch: {{exclude: true}}\n---\n# `{path}`"
+                text = f"{heading}\n\n````{language}\n{text}````\n"
+            page = File.generated(config, page_of(path), content=text)
+            page.path_in_repository = path
+            files.append(page)
+    return files
+
+
+def on_page_markdown(markdown, page, **_):
+    """Fill the generated pages, and turn links within the repository into links within the site."""
+    source = getattr(page.file, "path_in_repository", f"docs/{page.file.src_uri}")
+    if not source.endswith(".md"):
+        return markdown
+
+    def within_site(link):
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(source), link[0]))
+        return posixpath.relpath(page_of(target), posixpath.dirname(page.file.src_uri) or ".")
+
+    for marker, generate in GENERATED.items():
+        if marker in markdown:
+            markdown = markdown.partition(marker)[0] + "\n\n".join(generate())
+    return LINK.sub(within_site, markdown)
+
+
+def on_page_content(content, **_):
+    """Docstrings refer to one another with Sphinx's roles, such as :func:`steadface.load`."""
+    role = r":(?:func|class|meth|attr|mod):<code>~?(.*?)</code>"
+    return re.sub(role, r'<autoref identifier="\1" optional><code>\1</code></autoref>', content)
+
+
+def as_markdown(help_text):
+    """Help is plain text, in which only backquotes mark anything."""
+    parts = " ".join(help_text.split()).split("`")
+    for n in range(0, len(parts), 2):
+        plain = re.sub(r"([*_\[\]\\])", r"\\\1", html.escape(parts[n], quote=False))
+        parts[n] = re.sub(r"--[a-z][a-z-]*", r"`\g<0>`", plain)
+    return "`".join(parts)
+
+
+def commands():
+    group = typer.main.get_command(build_app())
+    top = group.make_context("steadface", [], resilient_parsing=True)
+    yield as_markdown(RATES)
+    for job, names in COMMANDS_BY_JOB.items():
+        yield f"## {job}"
+        for name in names:
+            command = group.commands[name]
+            context = command.make_context(name, [], parent=top, resilient_parsing=True)
+            yield f"### {name}"
+            yield from map(as_markdown, command.help.split("\n\n"))
+            usage = " ".join(command.collect_usage_pieces(context))
+            yield f"```text\nsteadface {name} {usage}\n```"
+            for flag, meaning in filter(None, (p.get_help_record(context) for p in command.params)):
+                yield f"`{flag}`\n:   {as_markdown(meaning)}"
+            yield f"In Python, this is [`steadface.{name}`](python.md#steadface.{name})."
+
+
+def kind_of(thing):
+    if not inspect.isclass(thing):
+        return "Functions"
+    if issubclass(thing, Exception):
+        return "Errors"
+    return "Results" if issubclass(thing, steadface.Result) else "Classes"
+
+
+def public_names():
+    for kind in "Functions", "Classes", "Results", "Errors":
+        yield f"## {kind}"
+        for name in sorted(steadface.__all__):
+            if kind_of(getattr(steadface, name)) == kind:
+                yield f"::: steadface.{name}"
+
+
+# On the site, what the function yields replaces the marker and the rest of its page.
+GENERATED = {"<!-- generated: commands -->": commands, "<!-- generated: python -->": public_names}
