@@ -63,6 +63,7 @@ nav:
       - how-to/deployment.md
       - how-to/evaluate.md
       - how-to/export.md
+      - how-to/learn.md
       - how-to/photographs.md
       - how-to/python.md
       - how-to/screening.md
@@ -72,6 +73,8 @@ nav:
       - how-to/your-model.md
   - Reference:
       - reference/commands.md
+      - reference/benchmark.md
+      - reference/books.md
       - reference/datasets.md
       - reference/features.md
       - reference/formats.md
@@ -79,6 +82,7 @@ nav:
       - reference/models.md
       - reference/python.md
       - reference/tables.md
+      - reference/verdicts.md
   - Background:
       - background/architecture.md
       - background/credits.md
@@ -87,6 +91,9 @@ nav:
       - background/reproduce-liao.md
       - background/reproduce-pinto.md
       - background/signatures.md
+      - background/unlabelled.md
+      - background/accuracy.md
+      - background/error-rates.md
       - background/speed.md
   - Project:
       - Overview: project/overview.md

@@ -1,4 +1,4 @@
-"""Print the tables of docs/how-to/unlabelled.md.
+"""Print the tables of docs/background/unlabelled.md, and the last one of signatures.md.
 
     python tools/measure_unlabelled.py gain|harm|thresholds DATA_FOLDER
 
