@@ -20,6 +20,13 @@ def test_models_lists_every_name_without_building_anything(run, home):
     assert not list(home.iterdir())
 
 
+def test_a_family_of_presets_has_one_row_and_the_json_has_each(run):
+    (row,) = [line for line in run("models").out.splitlines() if "ht-l3-top" in line]
+    assert row.startswith("ht-l3-top1 to -top5 ") and "The best 5 of our 300 random" in row
+    names = {model["name"] for model in run("models", "--json").json["models"]}
+    assert {f"ht-l3-top{rank}" for rank in range(1, 6)} <= names
+
+
 def test_joined_models_are_unit_vectors_side_by_side():
     pictures = [data.brick(), data.grass()]
     parts = [steadface.load(name).transform(pictures) for name in ("lbp", "pixels")]

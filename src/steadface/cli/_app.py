@@ -26,9 +26,9 @@ COMMANDS_BY_JOB = {
 }
 
 RATES = (
-    "--fmr and --far both give the false match rate: the share of impostor pairs that a threshold "
-    "may accept. evaluate calls it --fmr. verify and calibrate call it --far, and so does "
-    "identify, where it is the share of impostors who may match anyone in the whole gallery."
+    "--fmr and --far name the same rate: the share of impostor pairs that a threshold accepts. "
+    "evaluate, audit and export take --fmr, and verify takes --far. identify compares with a whole "
+    "gallery, so its --far is the share of impostors who get a name, which evaluate calls --fpir."
 )
 
 

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 MODEL_HELP = (
-    "A name from `steadface models`, names joined by +, a .json, .book or .onnx file, "
-    "a .card.json, hf:OWNER/NAME or python:MODULE:CALLABLE."
+    "A name from `steadface models`, or several joined by +. It may also be an .onnx network, "
+    "a .json spec, a .book, a .card.json, hf:OWNER/NAME or python:MODULE:CALLABLE."
 )
 
 
@@ -21,21 +21,25 @@ def _shared(
         str | None,
         typer.Option(
             metavar="largest|central|N",
-            help="Which face to use; N counts from 1 at the left.  [default: the data set's]",
+            help="Which face to use where an image shows several. N counts from 1 at the left.  "
+            "[default: largest, unless a published data set labels the central one]",
         ),
     ] = None,
     strict: Annotated[
-        bool, typer.Option("--strict", help="Stop at the first unusable file; do not skip it.")
+        bool,
+        typer.Option(
+            "--strict", help="Stop at the first file that cannot be used, instead of skipping it."
+        ),
     ] = False,
     columns: Annotated[
         str | None,
         typer.Option(
             metavar="ROLE=HEADING,...",
-            help="Which column of a table has which role, as in person=id,same=ground_truth.",
+            help="Say which column of a table has which role, as in person=id,same=ground_truth.",
         ),
     ] = None,
     jobs: Annotated[
-        int | None, typer.Option(metavar="N", help="Cores to use.  [default: all]")
+        int | None, typer.Option(metavar="N", help="How many cores to use.  [default: all]")
     ] = None,
     json: Annotated[
         bool, typer.Option("--json", help="Print one JSON object and nothing else.")
@@ -44,78 +48,99 @@ def _shared(
         str | None,
         typer.Option(
             metavar="DIR|CLASS",
-            help="In place of heads: OBJ, PLY, glTF or STL meshes, or chairs or paperclips.",
+            help="Render objects instead of heads: chairs, paperclips, or a folder of OBJ, PLY, "
+            "glTF or STL meshes.",
         ),
     ] = None,
     crop: Annotated[
         str | None,
         typer.Option(
             metavar="BOX",
-            help="whole, face, arcface or left,top,right,bottom on the 250×250 canvas.  "
-            "[default: the model's own]",
+            help="The part of the aligned 250×250 face that the model sees: whole, face, arcface, "
+            "or left,top,right,bottom in pixels.  [default: the model's own]",
         ),
     ] = None,
     value_range: Annotated[
         str | None,
         typer.Option(
             metavar="LOW,HIGH|imagenet",
-            help="The pixel values that an .onnx model expects; also mean-subtracted.  "
-            "[default: its card's, or found by trial]",
+            help="The pixel values that an ONNX network expects: a range such as 0,255, imagenet "
+            "or mean-subtracted.  [default: as on its card, or found by trial]",
         ),
     ] = None,
     bgr: Annotated[
         bool | None,
         typer.Option(
-            "--bgr/--rgb", help="Whether an .onnx model expects blue first.", show_default=False
+            "--bgr/--rgb",
+            help="The order of the colour channels that an ONNX network expects.  [default: as on "
+            "its card, or found by trial]",
+            show_default=False,
         ),
     ] = None,
     seed: Annotated[
-        int, typer.Option(metavar="N", min=0, help="Equal seeds give equal results.")
+        int,
+        typer.Option(metavar="N", min=0, help="The random seed. Equal seeds give equal results."),
     ] = 0,
     scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Do the work on this Dask cluster.")
+        str | None,
+        typer.Option(
+            metavar="ADDRESS",
+            help="Do the work on the Dask cluster whose scheduler has this address.",
+        ),
     ] = None,
-    device: Annotated[str, choice("cpu|cuda", "Where models and kernels run.")] = "cpu",
+    device: Annotated[
+        str, choice("cpu|cuda", "Run the models on the CPU, or on a GPU through PyTorch.")
+    ] = "cpu",
     method: Annotated[
         str | None,
         choice(
             "bayes|paper",
-            "bayes whitens the variation within orbits; paper follows Liao, Leibo & Poggio.  "
-            "[default: bayes]",
+            "How the template book is learned. bayes whitens the variation within each "
+            "person's images, and paper follows Liao, Leibo & Poggio.  [default: bayes]",
         ),
     ] = None,
     components: Annotated[
         int | None,
         typer.Option(
-            metavar="N", help="Principal components to keep.  [default: the method's own]"
+            metavar="N",
+            help="How many principal components the book keeps.  [default: the method's own]",
         ),
     ] = None,
     min_orbit: Annotated[
         int | None,
         typer.Option(
-            metavar="N", help="Leave out groups with fewer pictures.  [default: the method's own]"
+            metavar="N",
+            help="Leave out each orbit (the images of one person or object) that has fewer images "
+            "than this.  [default: the method's own]",
         ),
     ] = None,
     response: Annotated[
         str | None,
-        choice("dot|tanh|gaussian", "For --method paper.  [default: dot]"),
+        choice(
+            "dot|tanh|gaussian",
+            "How --method paper compares an image with a template.  [default: dot]",
+        ),
     ] = None,
     pooling: Annotated[
         str | None,
         typer.Option(
             metavar="NAMES",
-            help="For --method paper: any of mean,l1,l2,l5,max,cdf.  [default: mean]",
+            help="How --method paper pools over one person's templates: any of mean, l1, l2, l5, "
+            "max and cdf, joined by commas.  [default: mean]",
         ),
     ] = None,
     align: Annotated[
-        str, choice("detect|none", "Find and align each face, or take it as it is.")
+        str,
+        choice(
+            "detect|none", "detect finds and aligns each face, and none takes each image as it is."
+        ),
     ] = "detect",
     match: Annotated[
         str | None,
         typer.Option(
             metavar="NAMES",
-            help="Give all their average luminance, histogram, frequencies or spectrum.  "
-            "[default for equate: luminance]",
+            help="Make all images share their average luminance, histogram, frequencies or "
+            "spectrum.  [default for equate: luminance]",
         ),
     ] = None,
     luminance: Annotated[
@@ -126,21 +151,32 @@ def _shared(
     ] = None,
     contrast: Annotated[
         float | None,
-        typer.Option(metavar="NUMBER", help="Give it this standard deviation, such as 40."),
+        typer.Option(
+            metavar="NUMBER",
+            help="Give each inner face this standard deviation of grey levels, such as 40.",
+        ),
     ] = None,
-    oval: Annotated[bool, typer.Option("--oval", help="Show only the inner face.")] = False,
-    grey: Annotated[bool, typer.Option("--grey", "--gray", help="Write grey pictures.")] = False,
+    oval: Annotated[
+        bool, typer.Option("--oval", help="Show only the inner face, in an oval.")
+    ] = False,
+    grey: Annotated[bool, typer.Option("--grey", "--gray", help="Write greyscale images.")] = False,
     model: Annotated[str, typer.Option("--model", metavar="MODEL", help=MODEL_HELP)] = "signatures",
     far: Annotated[
         float | None,
         typer.Option(
             metavar="RATE",
-            help="The chance of accepting a stranger; sets the threshold.  [default: 0.01]",
+            help="The share of impostors to accept, which sets the threshold. For verify it is "
+            "the false match rate, which other commands call --fmr. For identify it is the "
+            "share of searches, which evaluate calls --fpir.  [default: as on the model's "
+            "card, or 0.01]",
         ),
     ] = None,
     threshold: Annotated[
         float | None,
-        typer.Option(metavar="SCORE", help="The least score of a match, in place of --far."),
+        typer.Option(
+            metavar="SCORE",
+            help="The lowest score that counts as a match. Use it instead of --far.",
+        ),
     ] = None,
 ) -> None:
     """Its signature declares the options that a subcommand may take by name."""

@@ -12,9 +12,12 @@ from steadface.cli._subcommand import subcommand
 def command(
     result: "steadface.Alignment",
     paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Photographs, folders or a table.")
+        list[Path],
+        typer.Argument(
+            metavar="PATH...", help="Photographs, folders of them, or a table that lists them."
+        ),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")],
 ) -> None:
-    """Write the face of each photograph as a 250×250 PNG, upright and in the standard place."""
+    """Find the face in each photograph, and write it upright as a 250×250 PNG."""
     print(f"Wrote {counted(result.images, 'aligned face')} to {result.out}")

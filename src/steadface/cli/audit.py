@@ -38,7 +38,10 @@ def _verdict(result: "steadface.AuditResult") -> list[str]:
 def command(
     result: "steadface.AuditResult",
     out: Annotated[
-        Path, typer.Option(metavar="DIR", help="Where report.html, results.json and .csv go.")
+        Path,
+        typer.Option(
+            metavar="DIR", help="The folder for report.html, results.json and results.csv."
+        ),
     ],
     models: Annotated[
         list[str] | None,
@@ -51,74 +54,97 @@ def command(
         str | None,
         choice(
             "quick|paper|axes",
-            "quick and paper vary everything at once, as Pinto & Cox did; "
-            "axes varies one thing at a time and gives tolerances in real units.  "
-            "[default: quick; axes with --axes or --photos]",
+            "Which experiment to run. quick and paper vary everything at once, as Pinto & "
+            "Cox did. axes varies one thing at a time, and finds how much of it each model "
+            "tolerates.  [default: quick, or axes with --axes or --photos]",
         ),
     ] = None,
     levels: Annotated[
-        list[str] | None, _list("quick and paper: these levels, of 0 to 6.", _numbers)
+        list[str] | None,
+        _list("For quick and paper: the levels of variation to run, from 0 (none) to 6.", _numbers),
     ] = None,
     background: Annotated[
-        list[str] | None, _list("quick and paper: these of none, noise, scrambled, natural.")
+        list[str] | None,
+        _list("For quick and paper: any of the backgrounds none, noise, scrambled and natural."),
     ] = None,
     axes: Annotated[
         list[str] | None,
         _list(
-            "axes: these of yaw, pitch, roll, position, scale, light-side, light-above, "
-            "expression, blur, noise, resolution, occlusion, background, mask, sunglasses, jpeg, "
-            "darkness, motion."
+            "For axes: the changes to test. Any of yaw, pitch, roll, position, scale, "
+            "light-side, light-above, expression, blur, noise, resolution, occlusion, "
+            "background, mask, sunglasses, jpeg, darkness and motion.  [default: all]"
         ),
     ] = None,
     faces: Annotated[
         list[str] | None,
-        _list("Heads to tell apart: any of 2 to 8, or for axes one number (100).", _numbers),
+        _list(
+            "How many heads to tell apart. quick and paper take any of 2 to 8. axes takes "
+            "one number, which is 100 by default.",
+            _numbers,
+        ),
     ] = None,
     photos: Annotated[
         Path | None,
         typer.Option(
             metavar="PEOPLE",
-            help="axes: your own photographs in place of heads, with a sub-folder for each person.",
+            help="For axes: use your own photographs instead of heads. Give a folder with a "
+            "sub-folder for each person, or a table.",
         ),
     ] = None,
     same_sitting: Annotated[
         bool,
         typer.Option(
-            "--same-sitting", help="axes: change a copy of the enrolled picture, not another day's."
+            "--same-sitting",
+            help="For axes: compare the enrolled image with a changed copy of itself, instead of "
+            "an image from another simulated day.",
         ),
     ] = False,
     fmr: Annotated[
         float | None,
         typer.Option(
-            metavar="RATE", help="axes: the false-match rate of the threshold.  [default: 0.01]"
+            metavar="RATE",
+            help="For axes: the false match rate (FMR) that the threshold is set for.  [default: "
+            "0.01]",
         ),
     ] = None,
     albedo: Annotated[
         str | None,
         choice(
             "own|equal|shared",
-            "Own skin colours, one skin colour, or shape alone.  [default: equal; own for axes]",
+            "How the heads are coloured. own gives each its own skin colour, equal gives all "
+            "the same one, and shared leaves only their shapes to differ.  [default: equal, "
+            "or own for axes]",
         ),
     ] = None,
     align: Annotated[
         str | None,
         choice(
             "none|truth|detect",
-            "Align by the renderer's landmarks or the detector's.  "
-            "[default: truth for models that expect an aligned face, else none]",
+            "truth aligns each face by the renderer's landmarks, and detect by the face "
+            "detector's.  [default: truth for models that expect an aligned face, and "
+            "otherwise none]",
         ),
     ] = None,
     backgrounds: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Photographs in place of the bundled ones.")
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="A folder of photographs to put behind the heads, instead of the bundled ones.",
+        ),
     ] = None,
     baseline: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="An earlier results.json. Exit 1 if a model is worse."),
+        typer.Option(
+            metavar="FILE",
+            help="The results.json of an earlier audit. Exit with status 1 if a model is clearly "
+            "worse than it was there.",
+        ),
     ] = None,
 ) -> None:
-    """Find where models break, on rendered heads, objects or your photographs, and write a report.
+    """Find the pose, light, blur or disguise at which a model fails, and write a report.
 
-    It needs no data and no download. A run that was stopped resumes.
+    The audit renders its own heads, so it needs no data and no download. It can also use other
+    objects, or your photographs. If you stop it, the same command resumes.
     """
     from steadface.experiments.audit.report.findings import caveats
     from steadface.experiments.audit.report.tables import fnmr_table, summary_tables

@@ -19,59 +19,95 @@ def command(
         str,
         typer.Argument(
             metavar="DATASET",
-            help="A folder, whose layout is recognised, a table, or lfw once fetched.",
+            help="A folder of people, the folder of a published data set, a table, or lfw after "
+            "`steadface fetch lfw`.",
         ),
     ],
     model: Annotated[
         list[str],
-        typer.Option("--model", metavar="MODEL", help=f"{MODEL_HELP} Repeat to blend."),
+        typer.Option(
+            "--model", metavar="MODEL", help=f"{MODEL_HELP} Repeat the flag to blend models."
+        ),
     ],
     readout: Annotated[
         str | None,
         choice(
             "svm|paper|cosine|own",
-            "How a pair is judged.  [default: svm for hand-built models, else own]",
+            "How two embeddings become a score. paper is the SVM of Pinto & Cox, and svm is "
+            "the same on standardised embeddings. cosine and own put a threshold on the "
+            "cosine, or on the model's own similarity.  [default: svm for hand-built models, "
+            "and otherwise own]",
         ),
     ] = None,
     crop: Annotated[
         list[str] | None,
         typer.Option(
             metavar="BOX",
-            help="whole, face, arcface, left,top,right,bottom on the 250×250 canvas, or paper for "
-            "Pinto & Cox's three. Repeat to blend.  [default: the model's own]",
+            help="The part of the aligned 250×250 face that the model sees: whole, face, arcface, "
+            "left,top,right,bottom in pixels, or paper for the three crops of Pinto & Cox. "
+            "Repeat the flag to blend crops.  [default: the model's own]",
         ),
     ] = None,
     family: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="One for each --model. A family counts once in a blend."),
+        typer.Option(
+            metavar="NAME",
+            help="A label for each --model. Models with the same label count as one in a blend.",
+        ),
     ] = None,
     weight: Annotated[
         list[float] | None,
-        typer.Option(metavar="NUMBER", help="One for each family, or each --model.  [default: 1]"),
+        typer.Option(
+            metavar="NUMBER",
+            help="The weight in a blend of each family or, without families, of each --model.  "
+            "[default: 1]",
+        ),
     ] = None,
     mirror: Annotated[
-        bool, typer.Option("--mirror", help="Average each vector with the mirror image's.")
+        bool,
+        typer.Option(
+            "--mirror", help="Average each image's embedding with that of its mirror image."
+        ),
     ] = False,
     pairs: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A pair list in place of the data set's.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Use this list of pairs instead of the data set's own."),
     ] = None,
     protocol: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="view2 or view1 for LFW; FF or FP for CFP."),
+        typer.Option(
+            metavar="NAME",
+            help="One of the data set's protocols: view2 or view1 for LFW, and FF or FP for CFP.",
+        ),
     ] = None,
     learn: Annotated[
         bool,
-        typer.Option("--learn", help="Learn a template book in each fold, from training people."),
+        typer.Option(
+            "--learn",
+            help="Learn a template book on the model in each fold, from the training people, as "
+            "`steadface learn` does.",
+        ),
     ] = False,
     unlabelled: Annotated[
-        bool, typer.Option("--unlabelled", "--unlabeled", help="Keep their names from that book.")
+        bool,
+        typer.Option(
+            "--unlabelled",
+            "--unlabeled",
+            help="With --learn: hide the names of the training people from the book.",
+        ),
     ] = False,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Save results.json, scores.csv, roc.csv and roc.png."),
+        typer.Option(
+            metavar="DIR", help="A folder for results.json, scores.csv, roc.csv and roc.png."
+        ),
     ] = None,
 ) -> None:
-    """Measure how well a model tells whether two photographs show one person."""
+    """Measure a model's verification accuracy on a data set, such as LFW.
+
+    The task is to say whether two images show the same person. Whatever is fitted for a test fold
+    comes from the other folds.
+    """
     print_table(("Accuracy", _with_error(result.accuracy, result.sem)), _details(result))
 
 

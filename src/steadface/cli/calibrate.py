@@ -16,10 +16,17 @@ def command(
     out: Annotated[Path, typer.Option(metavar="FILE.card.json", help="The card to write.")],
     people: Annotated[
         Path | None,
-        typer.Argument(metavar="[PEOPLE]", help="A folder of people, or a table."),
+        typer.Argument(
+            metavar="[PEOPLE]",
+            help="Photographs of ten people or more, on which to measure the thresholds: a folder "
+            "with a sub-folder for each person, or a table.",
+        ),
     ] = None,
 ) -> None:
-    """Write a model's card: how to feed it and, given people, the thresholds for verify."""
+    """Write a model's card: a file with its preprocessing and its thresholds.
+
+    Without PEOPLE, the card holds only the preprocessing. Every command takes a card as its MODEL.
+    """
     from steadface.representations.card import read_card
 
     print(f"Wrote {result.path}")

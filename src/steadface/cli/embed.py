@@ -13,14 +13,25 @@ from steadface.cli._subcommand import subcommand
 def command(
     result: "steadface.Embedding",
     paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Photographs, folders or a table.")
+        list[Path],
+        typer.Argument(
+            metavar="PATH...", help="Photographs, folders of them, or a table that lists them."
+        ),
     ],
     model: Annotated[str, typer.Option("--model", metavar="MODEL", help=MODEL_HELP)],
     out: Annotated[Path, typer.Option(metavar="FILE.npz", help="The file to write.")],
     layer: Annotated[
-        str | None, typer.Option(metavar="NAME", help="An inner layer, from `steadface layers`.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Read this inner layer instead of the model's output. `steadface layers` lists "
+            "them.",
+        ),
     ] = None,
 ) -> None:
-    """Write a model's vectors of photographs: the arrays `vectors`, `paths` and `shape`."""
+    """Compute the embedding of each photograph, and write them all to one file.
+
+    The file holds the NumPy arrays `vectors`, `paths` and `shape`.
+    """
     vectors = counted(result.images, "vector")
     print(f"Wrote {vectors} of {'×'.join(map(str, result.shape))} values to {result.out}")

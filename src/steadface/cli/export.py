@@ -13,7 +13,9 @@ def command(
     model: Annotated[
         str,
         typer.Argument(
-            metavar="MODEL", help="An ONNX network, an HT model, a book over either, or its card."
+            metavar="MODEL",
+            help="An ONNX network, an HT model, a template book learned on either, or the card of "
+            "one of these.",
         ),
     ],
     out: Annotated[Path, typer.Option(metavar="FILE.onnx", help="The file to write.")],
@@ -21,11 +23,12 @@ def command(
         float | None,
         typer.Option(
             metavar="RATE",
-            help="The false-match rate whose threshold to store.  [default: the card's, or 0.01]",
+            help="Store the threshold for this false match rate.  [default: as on the card, or "
+            "0.01]",
         ),
     ] = None,
 ) -> None:
-    """Write a model as one ONNX file, with its input, landmarks and threshold, for a service."""
+    """Write a model as one ONNX file, with its preprocessing and threshold, for a service."""
     width, height = result.size
     shown = "faces aligned to its landmarks" if result.landmarks else "pictures"
     score = "the cosine" if result.similarity == "cosine" else "the dot product"

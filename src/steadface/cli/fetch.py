@@ -11,5 +11,8 @@ def command(
     result: "steadface.Fetched",
     name: Annotated[str, typer.Argument(metavar="lfw|detector", help="What to download.")],
 ) -> None:
-    """Download LFW or the face detector, check its hash, and print where it lies."""
+    """Download the LFW data set or the face detector, and print its path.
+
+    The download is checked against its checksum.
+    """
     print(result.path)

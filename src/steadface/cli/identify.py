@@ -16,16 +16,21 @@ def command(
         list[Path], typer.Argument(metavar="PHOTO...", help="Photographs, or folders of them.")
     ],
     gallery: Annotated[
-        Path, typer.Option(metavar="DIR", help="A folder or a table of the known people.")
+        Path,
+        typer.Option(
+            metavar="DIR",
+            help="The known people: a folder with a sub-folder for each person, or a table.",
+        ),
     ],
     top: Annotated[
         int, typer.Option(metavar="N", help="How many of the best matches to list.")
     ] = 3,
 ) -> None:
-    """Name the person in each photograph from a gallery, or answer nobody.
+    """Search a gallery of known people for the person in each photograph.
 
-    The threshold rises with the gallery's size. A built-in model's scores are adapted to the
-    gallery, and its error rates are too high for access control.
+    The answer is a name, nobody or unsure. The threshold rises with the size of the gallery, and a
+    built-in model's scores are adapted to the gallery. The built-in models make too many errors for
+    access control.
     """
     rows = (
         (

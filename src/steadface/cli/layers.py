@@ -12,5 +12,8 @@ def command(
     result: "steadface.Layers",
     model: Annotated[str, typer.Argument(metavar="MODEL", help=MODEL_HELP)],
 ) -> None:
-    """List a model's layers. Any command reads one as MODEL@LAYER."""
+    """List the inner layers of a model.
+
+    To use a layer in any command, write MODEL@LAYER.
+    """
     print("\n".join(result.layers) or "This model has no inner layers.")

@@ -20,22 +20,26 @@ def command(
         list[str] | None,
         typer.Argument(
             metavar="SOURCE...",
-            help="A folder of photographs, or with a sub-folder for each person; videos; or "
-            "the word heads. With --align none, a video may show any object.",
+            help="A folder of photographs, a folder with a sub-folder for each person, videos, or "
+            "the word heads for rendered ones. With --align none, a video may show any "
+            "object.",
             callback=lambda typed: typed or [],
         ),
     ] = None,
     unlabelled: Annotated[
         bool,
         typer.Option(
-            "--unlabelled", "--unlabeled", help="Ignore folders and names, and find who is who."
+            "--unlabelled",
+            "--unlabeled",
+            help="Ignore folders and names, and find out from the images which show the same "
+            "person.",
         ),
     ] = False,
     features: Annotated[
         str | None,
         typer.Option(
             metavar="MODEL",
-            help=MODEL_HELP,
+            help=f"The model whose embeddings the book is learned on. {MODEL_HELP}",
             show_default="multiscale-v2 for aligned faces",
         ),
     ] = None,
@@ -43,21 +47,29 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="NAMES",
-            help="Make a group of each picture's copies: any of shift, rotation, scale, turn, "
-            "light, mask, sunglasses, blur, noise, resolution, occlusion, jpeg, darkness, motion.",
+            help="Make a group from each image by changing copies of it. Any of shift, rotation, "
+            "scale, turn, light, mask, sunglasses, blur, noise, resolution, occlusion, jpeg, "
+            "darkness and motion.",
         ),
     ] = None,
     heads: Annotated[
         int | None,
         typer.Option(
-            metavar="N", help="Heads to render.  [default: as for signatures; 500 to mend]"
+            metavar="N",
+            help="How many heads to render.  [default: as many as for signatures, or 500 if "
+            "--transform names an axis of the audit]",
         ),
     ] = None,
     sheet: Annotated[
-        Path | None, typer.Option(metavar="FILE.png", help="Write a contact sheet of the groups.")
+        Path | None,
+        typer.Option(metavar="FILE.png", help="Write a contact sheet that shows the groups."),
     ] = None,
 ) -> None:
-    """Learn a template book from photographs, with or without labels, videos or renders."""
+    """Learn a face model from photographs, videos or rendered heads, with or without labels.
+
+    The model is a template book. It learns to ignore what varies within a group of images that show
+    one person or object. Every command takes the book as its MODEL.
+    """
     print(
         f"Wrote {learned.out}. Of {learned.groups:,} groups with {learned.images:,} pictures, "
         f"it learned from {learned.groups - learned.held_out:,}."

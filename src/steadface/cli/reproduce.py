@@ -17,42 +17,55 @@ def command(
     names: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[NAME]...", help="Experiments, or all. With none, they are listed."
+            metavar="[NAME]...",
+            help="The experiments to run, or all. Without a name, it lists them.",
         ),
     ] = None,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="For report.html, results.json and the figures."),
+        typer.Option(
+            metavar="DIR", help="The folder for report.html, results.json and the figures."
+        ),
     ] = None,
     quick: Annotated[
-        bool, typer.Option("--quick", help="Run smaller versions, marked as such.")
+        bool, typer.Option("--quick", help="Run smaller versions, which the report marks as such.")
     ] = False,
     dataset: Annotated[
         list[str] | None,
         typer.Option(
             metavar="DIR",
-            help="Photographs. Repeat for liao-fig-5 and audit-evidence.  "
-            "[default: the fetched lfw]",
+            help="A folder of photographs. Repeat the flag for liao-fig-5 and audit-evidence.  "
+            "[default: lfw, once fetched]",
         ),
     ] = None,
     model: Annotated[
         list[str] | None,
-        typer.Option("--model", metavar="MODEL", help="A network for audit-evidence. Repeat it."),
+        typer.Option(
+            "--model",
+            metavar="MODEL",
+            help="A trained network for audit-evidence. Repeat the flag for several.",
+        ),
     ] = None,
     templates: Annotated[
         Path | None,
         typer.Option(
             metavar="DIR",
-            help="A folder of people for liao-fig-4 and liao-fig-5 to learn one book from.  "
+            help="A folder of people from which liao-fig-4 and liao-fig-5 learn their templates.  "
             "[default: each fold's training people]",
         ),
     ] = None,
     backgrounds: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Photographs to put behind heads.  [default: bundled]"),
+        typer.Option(
+            metavar="DIR",
+            help="A folder of photographs to put behind the heads, instead of the bundled ones.",
+        ),
     ] = None,
 ) -> None:
-    """Compute the papers' tables and figures, and check their claims. The same command resumes."""
+    """Compute the tables and figures of the two papers, and check their claims.
+
+    If you stop it, the same command resumes.
+    """
     if names and out:
         for outcome in result.experiments:
             _print_outcome(outcome)

@@ -15,29 +15,30 @@ _HEADLINES = {"same": "Same person", "different": "No match", "unsure": "Unsure"
 @subcommand("model far threshold align crop value_range bgr jobs device")
 def command(
     verdict: "steadface.Verdict",
-    a: Annotated[Path, typer.Argument(metavar="A", help="A photograph.")],
-    b: Annotated[Path, typer.Argument(metavar="B", help="Another.")],
+    a: Annotated[Path, typer.Argument(metavar="A", help="The first photograph.")],
+    b: Annotated[Path, typer.Argument(metavar="B", help="The second photograph.")],
     cohort: Annotated[
         Path | None,
         typer.Option(
             metavar="DIR",
-            help="About 30 pictures of other people from the same source, to adapt the score to.",
+            help="About 30 photographs of other people from the same source. The score is "
+            "normalised by them.",
         ),
     ] = None,
     face: Annotated[
         str,
         typer.Option(
             metavar="WHICH[,WHICH]",
-            help="Among several faces: largest, central or a number from 1 at the left. "
-            "Give two to pick in A and in B.",
+            help="Which face to use where a photograph shows several: largest, central, or a "
+            "number from 1 at the left. Give two to choose in A and in B.",
         ),
     ] = "largest",
 ) -> None:
     """Say whether two photographs show the same person.
 
-    With a built-in model's own thresholds and no --cohort, the verdict may be unsure. The exit
-    status is 0 for every verdict, and 2 if a photograph shows no face. The built-in models' error
-    rates are too high for access control.
+    The verdict is same or different. With a built-in model's own thresholds and no --cohort, it may
+    also be unsure. The exit status is 0 for every verdict, and 2 if a photograph shows no face. The
+    built-in models make too many errors for access control.
     """
     pictures = counted(verdict.cohort_images, "picture")
     adapted = f", adapted to a cohort of {pictures}" if verdict.cohort_images else ""
