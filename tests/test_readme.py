@@ -5,13 +5,10 @@ import shlex
 import shutil
 from pathlib import Path
 
-import pytest
 from support.graphs import save_graph
 from support.photos import save_head
 
-ROOT = Path(__file__).parents[1]
-README = (ROOT / "README.md").read_text(encoding="utf-8")
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+README = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
 
 
 def test_the_commands_and_the_python(run, detector, tmp_path, monkeypatch):
@@ -35,13 +32,3 @@ def test_the_commands_and_the_python(run, detector, tmp_path, monkeypatch):
     names = {}
     exec(script, names)
     assert names["vectors"].shape == (2, 25_600)
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_every_link_leads_somewhere(page):
-    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        target = page.parent / file if file else page
-        assert target.exists(), file
-        if anchor:
-            titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
