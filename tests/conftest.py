@@ -23,6 +23,23 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return fail_in_ci_without_a_library((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return fail_in_ci_without_a_library((yield))
+
+
+def fail_in_ci_without_a_library(report):
+    """CI installs every extra, so a test that skipped there would never run anywhere."""
+    if os.environ.get("CI") and report.skipped and "could not import" in str(report.longrepr):
+        report.outcome, report.longrepr = "failed", f"{report.longrepr[2]}; install '.[dev]'"
+    return report
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of golden vectors, real data and the detector."""

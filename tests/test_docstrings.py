@@ -26,6 +26,8 @@ def test_the_example_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = inspect.cleandoc(DOCUMENTED[name].__doc__ or "")
     assert "\nExamples\n--------\n" in text
+    if "import steadface, torch" in text:
+        pytest.importorskip("torch")
     example = doctest.DocTestParser().get_doctest(text, {}, name, None, None)
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     failed, attempted = doctest.DocTestRunner(optionflags=flags).run(example)

@@ -79,6 +79,7 @@ def test_own_filters(numbers):
 
 
 def test_metamer(numbers, monkeypatch, tmp_path):
+    pytest.importorskip("plenoptic")
     monkeypatch.setattr("sys.argv", ["metamer.py", "5"])
     errors = numbers("metamer")
     assert len(errors) == 3 and max(errors) < 60  # Noise starts at over 70%.

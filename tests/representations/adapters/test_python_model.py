@@ -18,6 +18,8 @@ def toy(name, **options):
 
 @pytest.mark.parametrize("name", ["colour", "scribbling", "wrapping", "tensor"])
 def test_rows_come_back_in_order_and_the_pictures_stay_whole(name):
+    if name == "tensor":
+        pytest.importorskip("torch")
     pictures = PICTURES.copy()
     vectors = toy(name).transform(pictures)
     assert vectors.dtype == np.float32
