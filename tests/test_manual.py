@@ -3,13 +3,11 @@
 import ast
 import inspect
 import re
-import shlex
-import textwrap
-from itertools import takewhile
 from pathlib import Path
 
 import pytest
 import typer
+from support.manual import BLOCK, blocks, commands_in
 
 import steadface
 from steadface.cli._app import build_app
@@ -17,21 +15,8 @@ from steadface.cli._app import build_app
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 COMMANDS = typer.main.get_command(build_app()).commands
-BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-
-
-def blocks(text, *languages):
-    return [textwrap.dedent(code) for kind, code in BLOCK.findall(text) if kind in languages]
-
-
-def commands_in(text):
-    """The arguments of each steadface command in a page's scripts."""
-    script = "\n".join(blocks(text, "sh", "bash", "console", "yaml")).replace("\\\n", " ")
-    for line in re.findall(r"(?:^ *|[&|;$:] |\$\()steadface ([^)\n]*)", script, re.MULTILINE):
-        words = shlex.split(line, comments=True)
-        yield list(takewhile(lambda word: not re.match(r"[&|;]|2?>", word), words))
 
 
 def flags_of(command):

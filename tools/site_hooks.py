@@ -13,7 +13,7 @@ import steadface
 from steadface.cli._app import COMMANDS_BY_JOB, RATES, build_app
 
 ROOT = Path(__file__).parents[1]
-LINK = re.compile(r"(?<=\]\()(?!https?:)[^)#\s]+")
+LINK = re.compile(r'(?:(?<=\]\()|(?<=<img src="))(?!https?:)[^)"#\s]+')
 
 # The files outside docs/ that the manual links to. Each becomes a page under project/.
 PROJECT_FILES = [
