@@ -66,6 +66,7 @@ nav:
       - how-to/learn.md
       - how-to/photographs.md
       - how-to/python.md
+      - how-to/reproduce.md
       - how-to/screening.md
       - how-to/stimuli.md
       - how-to/unlabelled.md

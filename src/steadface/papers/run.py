@@ -13,7 +13,7 @@ from steadface.datasets.sources import open_pairs
 
 
 def described(pairs: Pairs) -> str:
-    return f"{pairs.name.lower()}, {pairs.protocol}, {len(pairs):,} pairs"
+    return f"The test has {len(pairs):,} pairs of {pairs.name.lower()} ({pairs.protocol})."
 
 
 @dataclass(frozen=True)

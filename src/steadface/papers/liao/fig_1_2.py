@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from steadface.base.digests import digest
-from steadface.papers.experiment import Claim, Experiment, Measured, Values, listed
+from steadface.papers.experiment import Claim, Experiment, Measured, Values
 from steadface.papers.liao import distributions, heads
 from steadface.papers.liao.distributions import PLANAR, TRANSFORMATIONS, VIEWS, Responses
 from steadface.papers.report.panels import Lines, Series, Table
@@ -36,9 +36,10 @@ def measure(names: Sequence[str], run: Run) -> Measured:
 def check(values: Values) -> Iterator[Claim]:
     for name, areas in values[_TABLE].items():
         yield Claim(
-            f"{name}: one face's curves lie closer together than two faces'",
+            f"{name}: the curves of one face lie closer together than those of two faces",
             areas["one face"] < areas["two faces"],
-            listed(areas, ".5f"),
+            f"The mean area between them is {areas['one face']:.5f} for one face, and "
+            f"{areas['two faces']:.5f} for two",
             by_paper=True,
         )
 
@@ -49,7 +50,7 @@ EXPERIMENTS: list[Experiment] = [
         shows=f"Response distributions under {changes}",
         minutes=0.05,
         method=distributions.METHOD,
-        differences=f"{heads.DIFFERENCES} Picture size and ranges are our choice.",
+        differences=f"{heads.DIFFERENCES} The image size and the ranges are our choice.",
         measure=partial(measure, names),
         check=check,
         formats={_TABLE: ".5f"},

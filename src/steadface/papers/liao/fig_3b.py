@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from steadface.base.digests import digest
-from steadface.papers.experiment import Claim, Experiment, Measured, Values, listed
+from steadface.papers.experiment import Claim, Experiment, Measured, Values
 from steadface.papers.liao import heads
 from steadface.papers.report.panels import Lines, curves_of
 from steadface.papers.run import Run
@@ -59,7 +59,9 @@ def measure(run: Run) -> Measured:
         ours[gap][str(percent)] = heads.accuracy(signatures, _SHOTS)
     ours["plain HOG"] = dict.fromkeys(map(str, _DISCARDED), heads.accuracy(vectors[tested], _SHOTS))
     panel = Lines("", "Frames discarded (%)", "Accuracy", curves_of(ours), chance=0.5)
-    notes = [f"{templates} templates of {_FRAMES} frames; {faces} test faces of {_SHOTS} views."]
+    notes = [
+        f"{templates} templates have {_FRAMES} frames each, and {faces} test faces have {_SHOTS}."
+    ]
     return Measured({_TABLE: ours}, [panel], notes, digest(vectors))
 
 
@@ -69,18 +71,17 @@ def check(values: Values) -> Iterator[Claim]:
         cells = values[_TABLE][gap]
         lowest = min(accuracy for percent, accuracy in cells.items() if int(percent) <= 60)
         yield Claim(
-            f"With {gap}, accuracy stays high until most frames are gone, which we read as nearer "
-            "to that of whole orbits than to plain HOG's",
+            f"With {gap}, accuracy stays high until most frames are gone. We take high to mean "
+            "nearer to the accuracy of whole orbits than to that of plain HOG",
             lowest > max(plain, (cells["0"] + plain) / 2),
-            listed(
-                {"Whole orbits": cells["0"], "the lowest up to 60%": lowest, "plain HOG": plain}
-            ),
+            f"Whole orbits give {cells['0']:.1%} and plain HOG gives {plain:.1%}. With up to 60% "
+            f"of the frames gone, the lowest accuracy is {lowest:.1%}",
             by_paper=True,
         )
         yield Claim(
             f"With {gap}, accuracy stays above 65% while up to 60% of the frames are discarded",
             lowest > 0.65,
-            listed({"Whole orbits": cells["0"], "the lowest": lowest}),
+            f"The lowest accuracy is {lowest:.1%}",
         )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from steadface.base.digests import digest
 from steadface.base.progress import track
 from steadface.base.runtime import parallel_map
-from steadface.papers.experiment import Claim, Experiment, Measured, Values, listed
+from steadface.papers.experiment import Claim, Experiment, Measured, Values
 from steadface.papers.liao import heads
 from steadface.papers.report.panels import Lines, Table, curves_of
 from steadface.papers.run import Run
@@ -60,8 +60,8 @@ def measure(run: Run) -> Measured:
             ours.setdefault(name, {})[str(side)] = area
     panel = Lines("", "Side of the picture (pixels)", "AUC", curves_of(ours), 0.5, percent="")
     notes = [
-        f"{templates} templates on {members} backgrounds each; {faces} test faces on {_SHOTS} "
-        f"each; crops of {scenes.photographs:,} photographs."
+        f"{templates} template heads have {members} backgrounds each, and {faces} test heads have "
+        f"{_SHOTS}. The backgrounds are crops of {scenes.photographs:,} photographs."
     ]
     return Measured({_TABLE: ours}, [panel], notes, checksum)
 
@@ -74,24 +74,21 @@ def _middle_hog(side: int, picture: np.ndarray) -> np.ndarray:
 def check(values: Values) -> Iterator[Claim]:
     signatures, plain = (list(values[_TABLE][row].values()) for row in ("signatures", "plain HOG"))
     yield Claim(
-        "The signatures' AUC stays high while plain HOG's falls, which we read as always nearer "
-        "to plain HOG's first value than to its last",
+        "The signatures' AUC stays high while plain HOG's falls. We take high to mean always "
+        "nearer to plain HOG's first value than to its last",
         plain[0] > plain[-1] and min(signatures) > (plain[0] + plain[-1]) / 2,
-        listed(
-            {"Their lowest": min(signatures), "plain HOG's first": plain[0], "its last": plain[-1]},
-            ".3f",
-        ),
+        f"Their lowest AUC is {min(signatures):.3f}",
         by_paper=True,
     )
     yield Claim(
         "The signatures' AUC stays above 0.9 at every size",
         min(signatures) > 0.9,
-        listed({"Smallest picture": signatures[0], "largest": signatures[-1]}, ".3f"),
+        f"It goes from {signatures[0]:.3f} to {signatures[-1]:.3f}",
     )
     yield Claim(
-        "Plain HOG's falls by more than 0.1",
+        "Plain HOG's AUC falls by more than 0.1",
         plain[0] - plain[-1] > 0.1,
-        listed({"Smallest picture": plain[0], "largest": plain[-1]}, ".3f"),
+        f"It falls from {plain[0]:.3f} to {plain[-1]:.3f}",
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from steadface.papers.experiment import Claim, Experiment, Measured, Values, listed
+from steadface.papers.experiment import Claim, Experiment, Measured, Values
 from steadface.papers.liao import photographs
 from steadface.papers.liao.photographs import (
     CENTRED,
@@ -58,14 +58,16 @@ def check(values: Values) -> Iterator[Claim]:
     areas = {name: cells["AUC"] for name, cells in values[_TABLE].items()}
 
     def above(higher: str, lower: str) -> tuple[bool, str]:
-        return areas[higher] > areas[lower], listed({n: areas[n] for n in (higher, lower)}, ".3f")
+        evidence = f"Their AUCs are {areas[higher]:.3f} and {areas[lower]:.3f}"
+        return areas[higher] > areas[lower], evidence
 
     yield Claim("Signatures beat plain HOG", *above("signatures", "plain HOG"), by_paper=True)
     yield Claim(
         "Plain HOG beats orbits of mixed identities",
         *above("plain HOG", "mixed identities"),
-        "Mixed orbits still hold faces, so they keep the PCA and z-scoring, which on LFW give most "
-        "of the gain by themselves. Against that control, mixed orbits lose and true ones gain.",
+        "Mixed orbits still hold faces, so they keep the PCA and the z-scoring. On LFW, those two "
+        "give most of the gain by themselves. Mixed orbits do worse than those two alone, and true "
+        "orbits do better.",
         by_paper=True,
     )
     yield Claim("Plain HOG beats orbits of noise", *above("plain HOG", "noise"), by_paper=True)
@@ -81,11 +83,11 @@ EXPERIMENT: Experiment = Experiment(
     shows="ROC of signatures, with both controls",
     photographs="SUFR-W or LFW",
     minutes=1,
-    method=f"{photographs.METHOD} One control deals the same pictures into orbits at random. The "
-    "other learns everything, PCA too, from as many pictures of white noise. Three more "
+    method=f"{photographs.METHOD} One control deals the same images into orbits at random. The "
+    "other learns everything, PCA too, from as many images of white noise. Three more "
     "are our own: HOG less the templates' mean (centred), noise templates under the faces' PCA, "
     "and PCA and z-scoring alone.",
-    differences="The published values are for SUFR-W, whose people have about 28 pictures each. "
+    differences="The published values are for SUFR-W, whose people have about 28 images each. "
     "LFW is easier, and most of its orbits have under ten. The paper states neither the size of "
     "its PCA nor its HOG settings, and had another detector.",
     measure=measure,

@@ -70,9 +70,12 @@ def measure(run: Run) -> Measured:
         curves.append(photographs.roc_curve(name, best["mean"]))
         largest = max(map(int, by_size))
         people = (task.orbits[0].sizes >= largest).sum()
-        notes.append(f"{task.note} Orbit size varies for the {people} with {largest} or more.")
+        notes.append(
+            f"{task.note} The test of orbit size uses the {people} people who have {largest} or "
+            "more images."
+        )
         if largest <= orbit_size.ENOUGH:
-            notes.append("That is too little to test whether 15 suffice.")
+            notes.append("That is too few images to test whether 15 suffice.")
         checksums.append(task.checksum)
     panels: list[Panel] = [
         Bars("Models", "Accuracy", ours[_MODELS], _PUBLISHED[_MODELS], base=0.5),
@@ -101,7 +104,7 @@ def check(values: Values) -> Iterator[Claim]:
     for name, cells in values[_MODELS].items():
         gains = {one: cells[f"{one} signatures"] - cells[one] for one in _FEATURES}
         yield Claim(
-            f"{name}: signatures beat their plain features",
+            f"On {name}, signatures beat their plain features",
             min(gains.values()) > 0,
             in_points(gains),
             by_paper=True,
@@ -110,22 +113,22 @@ def check(values: Values) -> Iterator[Claim]:
             if _FEATURES[0] + suffix in cells:
                 gains = {one: cells[f"{one} signatures"] - cells[one + suffix] for one in _FEATURES}
                 yield Claim(
-                    f"{name}: signatures add about 10 points (7 to 13){over}",
+                    f"On {name}, signatures add about 10 points (7 to 13){over}",
                     all(0.07 <= gain <= 0.13 for gain in gains.values()),
                     in_points(gains),
                 )
     for name, cells in values.get(_POOLING, {}).items():
         yield Claim(
-            f"{name}: pooling by the mean, a moment, beats the distribution function",
+            f"On {name}, pooling by the mean beats pooling by the distribution function",
             cells["mean"] > cells["cdf"],
             listed({one: cells[one] for one in ("mean", "cdf")}),
             by_paper=True,
         )
         others = {one: cells[one] for one in cells if one not in ("mean", "cdf")}
         yield Claim(
-            f"{name}: so does every other moment",
+            f"On {name}, every other moment beats the distribution function too",
             min(others.values()) > cells["cdf"],
-            listed(others),
+            f"They give {listed(others)}",
             by_paper=True,
         )
     for name, cells in values.get(_SIZES, {}).items():
@@ -140,8 +143,8 @@ EXPERIMENT: Experiment = Experiment(
     minutes=4,
     method=f"{photographs.METHOD} ± is the standard error over folds. Pooling and orbit size vary "
     "for LPQ+LBP+LTP, under the same PCA; cdf is the distribution function. Centred features "
-    "are less the templates' mean.",
-    differences="The paper's one book came from SUFR-W: 450 people with about 28 pictures each. It "
+    "have the templates' mean subtracted.",
+    differences="The paper's one book came from SUFR-W: 450 people with about 28 images each. It "
     "states neither the size of its PCA nor its descriptors' settings, and had another detector. "
     "Its first three columns are bar labels that we assigned by size, so neighbours may be "
     "swapped.",

@@ -54,7 +54,7 @@ def measure(run: Run) -> Measured:
     }
     by_class = {name: {source: ours[source][name] for source in ours} for name in _CLASSES}
     panels = Sheet("Templates", samples), Bars("Tests", "AUC", by_class, base=0.5, percent=False)
-    notes = [f"Of each class, {templates} templates and {tests} test objects of {_SHOTS} views."]
+    notes = [f"Each class has {templates} templates, and {tests} test objects in {_SHOTS} views."]
     return Measured({_TABLE: ours}, panels, notes, digest(*vectors.values()))
 
 
@@ -66,19 +66,19 @@ def check(values: Values) -> Iterator[Claim]:
 
     own = {name: gain(name, name) for name in _NICE}
     yield Claim(
-        "Faces and chairs gain more than 0.1 from templates of their own class",
+        "Faces and chairs gain more than 0.1 of AUC from templates of their own class",
         min(own.values()) > 0.1,
         listed(own, "+.3f"),
     )
     foreign = {name: max(gain(one, name) for one in _CLASSES if one != name) for name in _CLASSES}
     yield Claim(
-        "No class gains 0.05 from another's templates",
+        "No class gains as much as 0.05 from another's templates",
         max(foreign.values()) < 0.05,
-        "At most: " + listed(foreign, "+.3f"),
+        "The largest gains are " + listed(foreign, "+.3f"),
     )
     wires = gain("paperclips", "paperclips")
     yield Claim(
-        "Paperclips, which do not transform alike, gain under 0.05 from their own",
+        "Paperclips, which do not transform alike, gain less than 0.05 from their own templates",
         wires < 0.05,
         f"They gain {wires:+.3f}",
     )
@@ -90,7 +90,7 @@ EXPERIMENT: Experiment = Experiment(
     minutes=0.4,
     method="Each template turns from −90° to 90°, by 10°. The paper's method (HOG, PCA, z-scoring, "
     "mean pooling) learns from one class, and verifies new objects of each class at random yaws. "
-    "A control deals a class's own template pictures into orbits at random.",
+    "A control deals a class's own template images into orbits at random.",
     differences="The paper states this condition, and has no such experiment. The classes, the "
     "features and the margins are our own.",
     measure=measure,

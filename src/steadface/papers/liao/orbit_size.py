@@ -41,7 +41,7 @@ def measure(run: Run) -> Measured:
     accuracies = (heads.accuracy(signatures, _SHOTS) for signatures in learned)
     ours = {"heads": dict(zip(map(str, SIZES), accuracies, strict=True))}
     panel = Lines("", "Pictures an orbit", "Accuracy", curves_of(ours))
-    notes = [f"{templates} templates; {faces} test faces of {_SHOTS} views."]
+    notes = [f"There are {templates} template heads, and {faces} test heads in {_SHOTS} views."]
     return Measured({_TABLE: ours}, [panel], notes, digest(vectors))
 
 
@@ -49,7 +49,8 @@ def check_sizes(name: str, cells: Mapping[str, float]) -> Claim:
     largest = max(map(int, cells))
     one, enough, most = cells["1"], cells[str(ENOUGH)], cells[str(largest)]
     return Claim(
-        f"{name}: {ENOUGH} pictures an orbit beat one, and come within a point of {largest}",
+        f"On {name}, orbits of {ENOUGH} images beat single images, and come within a point of "
+        f"orbits of {largest}",
         enough > one and most - enough < 0.01,
         listed({"With one": one, f"with {ENOUGH}": enough, f"with {largest}": most}),
     )
@@ -63,8 +64,8 @@ EXPERIMENT: Experiment = Experiment(
     name="liao-orbit-size",
     shows="Whether 15 pictures an orbit suffice",
     minutes=1.2,
-    method="Each picture draws its yaw (±60°), pitch (±20°) and light. The paper's method (HOG, "
-    "PCA, z-scoring, mean pooling) learns anew from the first pictures of each orbit. New faces "
+    method="Each image draws its yaw (±60°), pitch (±20°) and light. The paper's method (HOG, "
+    "PCA, z-scoring, mean pooling) learns anew from the first images of each orbit. New faces "
     "are paired, and each half of them takes its threshold from the other.",
     differences=f"The paper had photographs. {heads.DIFFERENCES}",
     measure=measure,

@@ -37,10 +37,10 @@ FALSE_ACCEPTS = np.linspace(0, 1, 201)
 _QUICK_ORBITS, _QUICK_MEMBERS = 100, 30
 
 METHOD = (
-    "Signatures follow the paper: PCA of the template pictures, z-scoring, normalised dot "
+    "Signatures follow the paper: PCA of the template images, z-scoring, normalised dot "
     "products, mean pooling, and a threshold on the cosine. The size of the PCA is our choice: one "
-    "component for every five pictures, or more if 90% of the variance needs more, up to 500. "
-    f"A template is a person with {RECIPE.min_orbit} or more pictures."
+    "component for every five images, or more if 90% of the variance needs more, up to 500. "
+    f"A template is a person with {RECIPE.min_orbit} or more images."
 )
 
 
@@ -68,14 +68,14 @@ class PairTask:
             *(self.pairs.ends, self.pairs.same, self.pairs.fold, plan.aside),
         )
         source = (
-            f"one book from {Path(run.templates).resolve().name}, less the test people"
+            f"those of one book from {Path(run.templates).resolve().name}, without the test people"
             if run.templates
-            else "each fold's training people, not one outside set as in the paper"
+            else "each fold's training people, where the paper had one outside set"
         )
         sizes = self.orbits[0].sizes
         self.note = (
-            f"Data: {described(pairs_of(dataset))}. Templates: {source} "
-            f"({len(sizes):,} orbits of {sizes.sum():,} pictures in all, for the first fold)."
+            f"{described(pairs_of(dataset))} The templates are {source}. "
+            f"The first fold has {len(sizes):,} orbits, with {sizes.sum():,} images in all."
         )
 
     def plain(self, vectors: np.ndarray) -> Scores:

@@ -57,7 +57,7 @@ def check(values: Values) -> Iterator[Claim]:
     )
     shifted = table["Translation"]["same"]
     yield Claim(
-        "For shifts of the same face it is zero", shifted == 0, f"It is {shifted:g}", by_paper=True
+        "For shifts of the same face, it is zero", shifted == 0, f"It is {shifted:g}", by_paper=True
     )
 
 

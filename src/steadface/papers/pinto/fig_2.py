@@ -60,7 +60,9 @@ def measure(run: Run) -> Measured:
             Series("ours", list(_PUBLISHED[family].values()), shares, published=True),
         ]
         panels.append(Lines(family, "Accuracy", "Candidates that score less", curves, percent="xy"))
-        notes.append(f"{family}: {len(scores)} candidates on {found.dataset}, {found.protocol}.")
+        notes.append(
+            f"{len(scores)} {family} candidates were scored on {found.dataset}, {found.protocol}."
+        )
         checksums.append(found.provenance.data_checksum)
     return Measured({_TABLE: ours}, panels, notes, digest(checksums))
 

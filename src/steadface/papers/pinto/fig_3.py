@@ -39,7 +39,7 @@ def measure(run: Run) -> Measured:
         Sheet("Examples", sheet),
         Bars("Pixel change for one unit", "Grey levels", ours, percent=False),
     )
-    notes = [f"{len(heads)} heads. Units: {listed(UNITS, 'g')}."]
+    notes = [f"There are {len(heads)} heads. The units are {listed(UNITS, 'g')}."]
     return Measured({_TABLE: ours}, panels, notes, suite.checksum)
 
 
@@ -59,7 +59,7 @@ EXPERIMENT: Experiment = Experiment(
     name="pinto-fig-3",
     shows="Stimuli by level and background",
     minutes=0.1,
-    method="The change is the root mean square difference between the frontal picture and one that "
+    method="The change is the root mean square difference between the frontal image and one that "
     "is a unit away, averaged over heads and both directions. Yaw and pitch are in degrees, x and "
     "y in shares of the frame, and scale in shares of the head's size.",
     differences="The paper gives the rule of equal pixel change but no ranges. Ours were set by "

@@ -41,15 +41,17 @@ def check(values: Values) -> Iterator[Claim]:
     )
     means = {model: heads.mean_from(2, cells) for model, cells in table.items()}
     yield Claim(
-        "HT-L3 falls most slowly: its mean from level 2 on is the highest",
+        "HT-L3 falls most slowly: its mean accuracy from level 2 on is the highest",
         means["ht-l3"] > max(means["v1-like"], means["ht-l2"]),
         listed(means),
         by_paper=True,
     )
     levels = [level for level in table["ht-l2"] if int(level) >= 2]
-    gaps = {f"level {level}": table["ht-l2"][level] - table["v1-like"][level] for level in levels}
+    gaps = [table["ht-l2"][level] - table["v1-like"][level] for level in levels]
     yield Claim(
-        "HT-L2 is above V1-like at every level from 2 on", min(gaps.values()) > 0, in_points(gaps)
+        "HT-L2 is above V1-like at every level from 2 on",
+        min(gaps) > 0,
+        f"Level by level, it leads by {', '.join(f'{100 * gap:.1f}' for gap in gaps)} points",
     )
     leads = {
         "Here": means["ht-l3"] - means["v1-like"],

@@ -59,7 +59,7 @@ def check_6(values: Values) -> Iterator[Claim]:
 def _check(means: dict[str, list[float]]) -> Iterator[Claim]:
     """``means`` holds each model's mean over levels, from the fewest heads to the most."""
     yield Claim(
-        "Each step from 2 heads to 8 lowers every model's mean from level 2 on",
+        "Each step from 2 heads to 8 lowers every model's mean accuracy from level 2 on",
         all(few > many for row in means.values() for few, many in pairwise(row)),
         "; ".join(f"{name} " + ", ".join(f"{one:.1%}" for one in means[name]) for name in means),
         by_paper=True,

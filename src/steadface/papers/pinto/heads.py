@@ -16,7 +16,7 @@ SHOWN_LEVELS: tuple[int, ...] = (2, 4, 6)
 
 METHOD = (
     "One-versus-all linear SVMs name rendered heads that vary in pose, place and size, from 250 "
-    "training and 50 test pictures a head. ± is the standard deviation over five random splits. "
+    "training and 50 test images a head. ± is the standard deviation over five random splits. "
     "These are conditions of the audit's paper suite, whose cached answers they share."
 )
 DIFFERENCES = (
@@ -80,8 +80,8 @@ def measure_heads(
         errors.setdefault(table, {}).setdefault(row, {})[column] = found.std
     made = result.provenance
     notes = [
-        f"{made.settings['train']} training and {made.settings['test']} test pictures a head, "
-        f"on crops of {result.photographs:,} photographs."
+        f"Each head has {made.settings['train']} training and {made.settings['test']} test images. "
+        f"The backgrounds are crops of {result.photographs:,} photographs."
     ]
     panels = [panel(table, ours[table], errors[table]) for table in ours]
     return Measured(ours, panels, notes, made.data_checksum, errors)

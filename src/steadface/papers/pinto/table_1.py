@@ -80,7 +80,7 @@ def measure(run: Run) -> Measured:
         errors[name] = {readout: error for readout, (_, error) in scores.items()}
     drawn = {name: {readout: ours[name][readout] for readout in _READOUTS} for name in ours}
     panel = Bars("", "Accuracy", drawn, _ACCURACIES, base=0.5)
-    notes = [f"Data: {described(pairs)}."]
+    notes = [described(pairs)]
     return Measured({_TABLE: ours}, [panel], notes, checksum, {_TABLE: errors})
 
 
@@ -91,7 +91,7 @@ def check(values: Values) -> Iterator[Claim]:
         for family in ("v1-like", "ht-l2", "ht-l3")
     ]
     v1, two, three = (accuracy[name] for name in best)
-    claim = "With the paper's read-out, V1-like < the best HT-L2 < the best HT-L3"
+    claim = "With the paper's read-out, the best HT-L3 beats the best HT-L2, which beats V1-like"
     evidence = listed({name: accuracy[name] for name in best}, ".2%")
     yield Claim(claim, v1 < two < three, evidence, by_paper=True)
     if "ht-l2-best5" in accuracy:
@@ -111,7 +111,7 @@ EXPERIMENT: Experiment = Experiment(
     shows="V1-like and the best HT models on LFW",
     photographs="LFW",
     minutes=25,
-    method="Pair verification on whole aligned pictures, by ten-fold cross-validation on View 2 "
+    method="Pairs of whole aligned images are verified by ten-fold cross-validation on View 2, "
     "under the restricted protocol. The read-out named paper is the published one: four comparison "
     "kernels and an SVM. The one named svm standardises the vectors first. ± is the standard error "
     "over folds. Our screened models are also scored on the unshared pairs, which View 1 lacks.",
