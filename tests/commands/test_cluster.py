@@ -11,11 +11,12 @@ import pytest
 from PIL import Image
 from support.audits import shrink_suites
 from support.graphs import save_graph
-from support.photos import save_head
+from support.photos import noise, save, save_head
 from support.processes import WORKER, with_a_worker_killed
 
 import steadface
 from steadface.base import cluster, devices
+from steadface.datasets import folders
 from steadface.experiments.audit.albums import Albums, Sittings
 from steadface.experiments.audit.studio import Studio
 from steadface.representations.adapters.foreign import ForeignModel
@@ -80,14 +81,51 @@ def test_workers_follow_the_commands_paths(run, start, scheduler, detector, tmp_
     far = run("evaluate", "people", *options, *cluster, "--out", "far")
     assert far.json["models"] == run("evaluate", "people", *options, "--out", "near").json["models"]
 
-    # Each process has its own /proc/self, so this stands for a disk that the worker lacks.
-    with Path(shutil.copy("people/person 0/0.jpg", "own.jpg")).open("rb") as file:
-        unshared = Path(f"/proc/self/fd/{os.dup2(file.fileno(), 900)}")
-    if unshared.exists():
-        Path("link.jpg").symlink_to(unshared)
-        ended = run("embed", "link.jpg", "own.jpg", *options, *cluster, "--out", "out.npz")
-        assert ended.refused("link.jpg", "shared disk")
+
+# Each process has its own /proc/self, so a link to it leads a worker to the worker's own folder.
+OWN_FOLDER = Path("/proc/self/fd/900")
+WITH_OWN_FOLDER = """
+import os, runpy, sys
+os.dup2(os.open(sys.argv.pop(1), os.O_RDONLY), 900)
+runpy.run_module("distributed.cli.dask_worker", run_name="__main__")
+"""
+
+
+@pytest.fixture
+def two_disks(start, scheduler, tmp_path, monkeypatch):
+    """The folder `disk` is `ours` to this process, and `theirs` to the worker."""
+    if not OWN_FOLDER.parent.is_dir():
+        pytest.skip("needs Linux")
+    monkeypatch.chdir(tmp_path)
+    for number in range(6):
+        save(Path("ours", f"person {number // 2}", f"{number}.png"), noise(number))
+    shutil.copytree("ours", "theirs")
+    start("-c", WITH_OWN_FOLDER, "theirs", scheduler.scheduler_address, *WORKER)
+    os.dup2(opened := os.open("ours", os.O_RDONLY), 900)
+    os.close(opened)
+    Path("disk").symlink_to(OWN_FOLDER)
+    yield
     os.close(900)
+
+
+def test_workers_may_have_copies_but_no_other_files(run, scheduler, two_disks, monkeypatch):
+    monkeypatch.setattr(folders, "_FOLDERS_A_TASK", 2)  # So that the worker lists them.
+    embed = "embed", "disk", "--model", "pixels", "--align", "none", "--out"
+    there = "--scheduler", scheduler.scheduler_address
+    save(Path("theirs/person 0/extra.png"), noise(10))
+    assert run(*embed, "far.npz", *there).status == run(*embed, "near.npz").status == 0
+    assert Path("far.npz").read_bytes() == Path("near.npz").read_bytes()
+
+    save(Path("theirs/person 2/4.png"), noise(11))
+    assert run(*embed, "no.npz", *there).refused("4.png", "a worker has another file")
+    Path("theirs/person 2/4.png").unlink()
+    assert run(*embed, "no.npz", *there).refused("4.png", "cannot read it", "shared disk")
+    assert not Path("no.npz").exists()
+
+    for side, number in ("ours", 1), ("theirs", 2):
+        Path(side, "mine.py").write_text(f"embed = lambda images: [[{number}, 0]] * len(images)")
+    mine = "embed", "ours", "--model", "python:disk/mine.py:embed", "--align", "none"
+    assert run(*mine, "--out", "no.npz", *there).refused("another file for the model")
 
 
 @pytest.fixture
@@ -111,6 +149,29 @@ def done_here(monkeypatch):
     count("model", steadface.Representation, "_transform")
     count("model", ForeignModel, "_transform")
     return counts
+
+
+def test_workers_align_benchmark_and_learn(
+    start, scheduler, detector, done_here, tmp_path, monkeypatch
+):
+    start("-m", "distributed.cli.dask_worker", scheduler.scheduler_address, *WORKER)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(folders, "_FOLDERS_A_TASK", 2)
+    save_people_and_network(4)
+    for number in range(36):
+        save(Path("noise", str(number // 3), f"{number}.png"), noise(number))
+
+    def results(out, **where):
+        files = steadface.align("people", out, **where).files
+        options = {"readout": "cosine", "mirror": True, "align": "none"}
+        scored = steadface.benchmark("noise", "pixels", **options, **where)
+        steadface.learn(["people", "heads"], f"{out}.book", features="hog", heads=2, **where)
+        faces = [(Path(one.path).read_bytes(), one.photo, one.landmarks) for one in files]
+        return faces, scored, Path(f"{out}.book").read_bytes()
+
+    far = results("far", scheduler=scheduler.scheduler_address)
+    assert not done_here["detect"] and done_here["model"] <= 1  # A book probes its model.
+    assert far == results("near") and len(far[0]) == 8
 
 
 def test_a_worker_dies_during_an_audit(start, scheduler, done_here, tmp_path, monkeypatch):

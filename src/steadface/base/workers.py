@@ -17,6 +17,8 @@ from threadpoolctl import threadpool_limits
 
 import steadface
 from steadface.base import progress, runtime
+from steadface.base.cluster import Alike, stamp
+from steadface.base.digests import file_digest
 from steadface.base.errors import InputError, SteadfaceError
 
 _CONNECT_SECONDS = 10
@@ -89,40 +91,75 @@ def _send(client: Client, payload: WorkerPayload, name: str) -> None:
                 raise
 
 
-class _Job(WorkerPayload):
-    def __init__(self, work: Work, device: str) -> None:
+class Job(WorkerPayload):
+    """The work of one :func:`map_parts`, and what its workers must find as the command did."""
+
+    def __init__(self, work: Work, device: str, alike: Alike) -> None:
         super().__init__()
         self.work, self.device, self.folder = work, device, Path.cwd()
+        self.unchecked = [(fault, find, find()) for fault, find in alike.items()]
+
+    def check(self) -> None:
+        for fault, find, expected in self.unchecked:
+            if find() != expected:
+                raise SteadfaceError(f"a worker has {fault} than this machine")
+        self.unchecked = []
 
 
 def map_parts(
-    client: Client, device: str, work: Work, items: Sequence[Any], part: int
+    client: Client, job: Job, items: Sequence[Any], part: int, reads: Callable[[Any], Iterable[Any]]
 ) -> Iterator[Any]:
-    """Yield from ``work`` of each ``part`` items in order, with few parts under way."""
+    """Yield from the job's work on each ``part`` items in order, with few parts under way."""
     name = f"steadface-{uuid.uuid4().hex}"
     starts, pending = deque(range(0, len(items), part)), deque[Any]()
-    with shipped(client, _Job(work, device), name):
+    with shipped(client, job, name):
         recount_at = time.monotonic()
         while starts or pending:
             if time.monotonic() >= recount_at:
                 under_way = 2 + 3 * sum(client.nthreads().values())
                 recount_at = time.monotonic() + _RECOUNT_SECONDS
             while starts and len(pending) < under_way:
-                start = starts.popleft()
-                task = partial(_do, name, items[start : start + part])
+                some = items[(start := starts.popleft()) : start + part]
+                files = (str(one) for item in some for one in reads(item) if isinstance(one, Path))
+                task = partial(_do, name, some, {file: stamp(file) for file in files})
                 pending.append(client.submit(task, key=f"{name}-{start}", priority=-start))
             try:
-                yield from pending.popleft().result()
+                values, copies = pending.popleft().result()
             except KilledWorker as error:
                 raise SteadfaceError(
                     "each worker that took one part of the pictures died; give them more memory"
                 ) from error
+            _check_copies(copies)
+            if isinstance(values, InputError):
+                raise values
+            yield from values
 
 
-def _do(name: str, part: Sequence[Any]) -> list[Any]:
+def _do(
+    name: str, part: Sequence[Any], stamps: dict[str, Any]
+) -> tuple[list[Any] | InputError, dict[str, str | None]]:
+    """Return the values, and the digests of the files that are at best copies of the command's."""
     job = received(name)
     with _FOLDER.entered(job.folder), runtime.as_worker(job.device):
-        return list(job.work(part))
+        job.check()
+        copies = {file: _content(file) for file in stamps if stamp(file) != stamps[file]}
+        try:
+            return list(job.work(part)), copies
+        except InputError as error:  # The copies may be to blame, so they are checked first.
+            return error, copies
+
+
+def _check_copies(copies: dict[str, str | None]) -> None:
+    for file, theirs in copies.items():
+        if theirs != _content(file):
+            fault = "cannot read it" if theirs is None else "has another file there"
+            raise SteadfaceError(f"{file}: a worker {fault}; put the pictures on a shared disk")
+
+
+def _content(file: str) -> str | None:
+    with suppress(InputError):
+        return file_digest(file)
+    return None
 
 
 class _WorkingFolder:

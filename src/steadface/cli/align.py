@@ -8,7 +8,7 @@ from steadface.base.terminal import counted
 from steadface.cli._subcommand import subcommand
 
 
-@subcommand("face strict columns jobs")
+@subcommand("face strict scheduler columns jobs")
 def command(
     result: "steadface.Alignment",
     paths: Annotated[

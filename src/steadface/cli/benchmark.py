@@ -11,7 +11,7 @@ from steadface.cli._subcommand import subcommand
 
 @subcommand(
     "method components min_orbit response pooling align face strict value_range bgr seed "
-    "columns jobs device"
+    "scheduler columns jobs device"
 )
 def command(
     result: "steadface.Benchmark",

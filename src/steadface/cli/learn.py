@@ -11,7 +11,7 @@ from steadface.cli._subcommand import subcommand
 
 @subcommand(
     "method components min_orbit response pooling objects align face strict crop value_range "
-    "bgr seed columns jobs device"
+    "bgr seed scheduler columns jobs device"
 )
 def command(
     learned: "steadface.Learned",

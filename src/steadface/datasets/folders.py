@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
-from steadface.base import progress
+from steadface.base import cluster, progress
 from steadface.base.errors import InputError
 from steadface.base.outputs import without_own
 from steadface.base.storage import PathLike
@@ -16,7 +17,9 @@ from steadface.datasets.text import composed, folded
 from steadface.samples.images import IMAGE_SUFFIXES
 
 People = dict[str, list[Path]]
+_Listing = dict[str, str]  # A folder's names in order, each "file", "folder" or "link".
 
+_FOLDERS_A_TASK = 256
 DEEPEST = 3  # How many folders below or above a data set its list may lie.
 
 # Hidden files, and the folders in which systems keep thumbnails, snapshots and deleted files.
@@ -92,7 +95,7 @@ def list_images(folder: PathLike, suffixes: Collection[str] = IMAGE_SUFFIXES) ->
 
 def search(folder: Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> list[Path]:
     """Find a folder's pictures, without our own output, and tell of those that cannot be read."""
-    found = list(_walk(folder, {*suffixes, *_UNREADABLE}, set()))
+    found = list(_walk(folder, {*suffixes, *_UNREADABLE}, set(), _listings(folder)))
     files = without_own(folder, [path for path in found if path.suffix.lower() in suffixes])
     if unreadable := [path for path in found if path.suffix.lower() not in suffixes]:
         developed = {path.with_suffix("") for path in files}  # Cameras save RAW beside JPEG.
@@ -109,12 +112,7 @@ def search(folder: Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> list[Pat
 
 def entries(folder: Path) -> list[Path]:
     """List a folder without its hidden files and clutter, with ``2.jpg`` before ``10.jpg``."""
-    try:
-        paths = list(folder.iterdir())
-    except OSError as error:
-        raise InputError(f"{folder}: cannot list the folder ({error.strerror})") from error
-    shown = (path for path in paths if not _CLUTTER.fullmatch(path.name))
-    return sorted(shown, key=lambda path: natural_order(path.name))
+    return [folder / name for name in _list(folder)]
 
 
 def nearby(folder: Path, depth: int = DEEPEST) -> dict[Path, list[Path]]:
@@ -167,13 +165,55 @@ def _leads_back(path: Path) -> bool:
     return path.is_symlink() and path.parent.resolve().is_relative_to(path.resolve())
 
 
-def _walk(folder: Path, suffixes: Collection[str], visited: set[Path]) -> Iterator[Path]:
+def _list(folder: Path) -> _Listing:
+    try:
+        with os.scandir(folder) as found:
+            kinds = {one.name: _kind(one) for one in found if not _CLUTTER.fullmatch(one.name)}
+    except OSError as error:
+        raise InputError(f"{folder}: cannot list the folder ({error.strerror})") from error
+    return {name: kinds[name] for name in sorted(kinds, key=natural_order)}
+
+
+def _kind(entry: os.DirEntry[str]) -> str:
+    return "link" if entry.is_symlink() else "folder" if entry.is_dir() else "file"
+
+
+def _list_stamped(folder: Path) -> tuple[object, _Listing] | None:
+    with suppress(InputError):  # It is reported when its turn comes.
+        return cluster.stamp(folder), _list(folder)
+    return None
+
+
+def _listings(root: Path) -> dict[Path, _Listing]:
+    """List a tree level by level, so that a cluster can take the wide ones. Links are left out.
+
+    So is a worker's listing of what is only a copy of the folder, since it may lack files.
+    """
+    listings, level, work = {}, [root], partial(map, _list_stamped)
+    while level:
+        is_wide = len(level) > _FOLDERS_A_TASK
+        listed = cluster.spread(work, level, _FOLDERS_A_TASK) if is_wide else work(level)
+        new = {
+            folder: found[1]
+            for folder, found in zip(level, listed, strict=True)
+            if found and found[0] == cluster.stamp(folder)
+        }
+        listings |= new
+        level = [one / name for one in new for name, kind in new[one].items() if kind == "folder"]
+    return listings
+
+
+def _walk(
+    folder: Path, suffixes: Collection[str], visited: set[Path], listings: dict[Path, _Listing]
+) -> Iterator[Path]:
     """Walk a folder and its links, but enter no folder twice."""
     if (real := folder.resolve()) in visited:
         return
     visited.add(real)
-    for path in entries(folder):
-        if path.suffix.lower() in suffixes and not path.is_dir():
+    for name, kind in (listings.pop(folder, None) or _list(folder)).items():
+        path = folder / name
+        if kind == "folder" or (kind == "link" and path.is_dir()):
+            if kind == "folder" or not _leads_back(path):
+                yield from _walk(path, suffixes, visited, listings)
+        elif path.suffix.lower() in suffixes:
             yield path
-        elif path.is_dir() and not _leads_back(path):
-            yield from _walk(path, suffixes, visited)

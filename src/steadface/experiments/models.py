@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from steadface.base import devices
+from steadface.base import cluster, devices
 from steadface.base.errors import InputError
 from steadface.base.progress import note
-from steadface.base.runtime import parallel_map
 from steadface.datasets.dataset import Dataset
 from steadface.datasets.sources import as_list
 from steadface.representations import preprocessing, validation, zoo
@@ -99,7 +98,7 @@ def sketches_of(samples: Iterable[Sample]) -> np.ndarray:
         return [sketch(one) for one in (sample.pixels(), canvas, on_black(canvas))]
 
     found = [sample for sample in samples if not sample.missed]
-    return np.array(list(parallel_map(forms, found)), np.uint8).reshape(-1, 3, SKETCH_BYTES)
+    return np.array(list(cluster.each(forms, found)), np.uint8).reshape(-1, 3, SKETCH_BYTES)
 
 
 def count_seen(model: Representation, samples: Samples) -> int:

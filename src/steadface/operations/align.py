@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from steadface.base import runtime, storage
+from steadface.base import cluster, runtime, storage
 from steadface.base.errors import InputError
 from steadface.base.outputs import Output
 from steadface.base.progress import track
@@ -77,6 +77,7 @@ def align(
     columns: Columns = None,
     face: str | int | None = None,
     strict: bool = False,
+    scheduler: str | None = None,
     jobs: int | None = None,
     progress: bool | None = None,
 ) -> Alignment:
@@ -94,6 +95,8 @@ def align(
         Which face to take; a number counts from 1 at the left. By default the data set's.
     strict : bool, default False
         Raise at a file that is unreadable or shows no face, instead of skipping it.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then align the pictures.
     jobs, progress : optional
         As in :func:`steadface.settings`.
 
@@ -108,14 +111,12 @@ def align(
     >>> steadface.align([steadface.Head(1).render(scale=1.5)]).canvases.shape
     (1, 250, 250, 3)
     """
-    with runtime.settings(jobs=jobs, progress=progress):
+    with runtime.settings(jobs=jobs, progress=progress), cluster.using(scheduler):
         data = open_pictures(paths, columns)
         data = data if face is None else replace(data, face=parse_pick(face))
         if out is None:
             data = aligned(data, strict=strict, faces_only=True)
-            described = runtime.parallel_map(
-                lambda one: _described(one, one.canvas()), data.samples
-            )
+            described = cluster.each(lambda one: _described(one, one.canvas()), data.samples.items)
             files = list(track(described, "Placing landmarks", len(data)))
         else:
             data, files = _write(*name_files(data, paths, Path(out)), Path(out), strict)
@@ -136,19 +137,24 @@ def _write(
     output = Output(out, "align", made_from, inputs=read, is_copy=is_copy)
     data = aligned(data, strict=strict, faces_only=True)
 
-    def write(photo: Sample) -> AlignedFile:
-        name, canvas = names[photo.source], photo.canvas()
-        storage.write_bytes(folder / name, png_bytes(on_black(canvas)))
-        return _described(photo, canvas, str(output.folder / name))
-
+    files, finished = [], track(cluster.each(_finished, data.samples.items), "Writing", len(data))
     with output.writing() as folder:
-        return data, list(track(runtime.parallel_map(write, data.samples), "Writing", len(data)))
+        for (png, file), photo in zip(finished, data.samples, strict=True):
+            name = names[photo.source]
+            storage.write_bytes(folder / name, png)
+            files.append(msgspec.structs.replace(file, path=str(output.folder / name)))
+    return data, files
 
 
-def _described(photo: Sample, canvas: np.ndarray, path: str | None = None) -> AlignedFile:
+def _finished(photo: Sample) -> tuple[bytes, AlignedFile]:
+    canvas = photo.canvas()
+    return png_bytes(on_black(canvas)), _described(photo, canvas)
+
+
+def _described(photo: Sample, canvas: np.ndarray) -> AlignedFile:
     points = _dense_landmarks(photo, canvas)
     named = dict(zip(NAMES, map(tuple, points.round(1).tolist()), strict=True))
-    return AlignedFile(photo.name, path, photo.face, named, estimate_pose(points))
+    return AlignedFile(photo.name, None, photo.face, named, estimate_pose(points))
 
 
 def _dense_landmarks(photo: Sample, canvas: np.ndarray) -> np.ndarray:

@@ -7,12 +7,13 @@ many pictures. The signs tell a copy from the next shot of a sitting, in which f
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from steadface.base import progress
+from steadface.base import cluster, progress
 from steadface.base.digests import digest
 from steadface.base.errors import InputError
 from steadface.base.runtime import parallel_map
@@ -49,7 +50,8 @@ def sketch(pixels: np.ndarray) -> np.ndarray:
 def sketch_files(paths: Sequence[Path | InMemory]) -> np.ndarray:
     """Sketch each file. An unreadable one gets zeros, which are a copy of nothing."""
     starts = range(0, len(paths), _FILES_A_BATCH)
-    batches = parallel_map(_sketch_batch, (paths[at : at + _FILES_A_BATCH] for at in starts))
+    parts = [paths[at : at + _FILES_A_BATCH] for at in starts]
+    batches = cluster.spread(partial(parallel_map, _sketch_batch), parts, 4, reads=iter)
     sketches = np.empty((len(paths), SKETCH_BYTES), np.uint8)
     with progress.bar("Looking for copies", len(paths)) as advance:
         for start, batch in zip(starts, batches, strict=True):

@@ -13,7 +13,7 @@ import numpy as np
 
 from steadface.base import cluster, progress
 from steadface.base.digests import digest, file_digest
-from steadface.base.errors import InputError, NoFaceError, SteadfaceError, check_choice
+from steadface.base.errors import InputError, NoFaceError, check_choice
 from steadface.base.runtime import parallel_map
 from steadface.samples import align as aligning
 from steadface.samples import marks, surround
@@ -29,16 +29,15 @@ _CACHE_VERSION = 2  # Of the entries for canvases and vectors.
 _BATCH_IMAGES = 64
 _BATCH_BYTES = 1 << 28
 
+SAME_DETECTOR: cluster.Alike = {"another face detector": detector_digest}
+
 
 class Model(Protocol):
     @property
     def _wants_canvas(self) -> bool: ...
     def _transform(self, images: Sequence[Any]) -> np.ndarray: ...
     def _fingerprint(self) -> str | None: ...
-
-
-class _Absent(InputError):
-    """A file that is not there for whoever tried to read it."""
+    def _fingerprint_on_card(self) -> str: ...
 
 
 class Skipped(msgspec.Struct, frozen=True):
@@ -158,8 +157,8 @@ class Samples:
         """Yield each picture's vector, in constant memory. That of a missed face is zero."""
         uses = Counter(sample.key for sample in self if not sample.missed)
         distinct = {sample.key: sample for sample in self if not sample.missed}
-        work = partial(_vectors, model=model, expected=model._fingerprint())
-        computed = cluster.spread(work, list(distinct.values()))
+        work = partial(_vectors, model=model)
+        computed = cluster.spread(work, list(distinct.values()), alike=same_model(model))
         first = next(computed, np.zeros(1, np.float32))
         computed, kept = chain([first], computed), {}
         for sample in progress.track(self.items, title) if title else self.items:
@@ -213,8 +212,6 @@ def open_samples(
         try:
             opened = _open(replace(sample, fill=fill), align, pick, method)
         except InputError as error:
-            if isinstance(sample.source, Path) and not sample.source.exists():
-                return _Absent(str(error))
             return type(error)(str(error))  # Without the traceback, which holds on to pixels.
         is_excused = opened.framing is not None and not faces_only
         opened = replace(opened, missed=align == "detect" and not (opened.face or is_excused))
@@ -222,21 +219,20 @@ def open_samples(
             return NoFaceError(f"{sample.name}: no face found")
         return opened
 
-    def attempt_all(samples: Sequence[Sample]) -> Iterator[Sample | InputError]:
-        if detection and detector_digest() != detection[0]:
-            raise SteadfaceError("a worker has another face detector than this machine")
-        return parallel_map(attempt, samples)
-
     outcomes = parallel_map(attempt, given)
     if given and given[0].cache():
         title = "Reading" if align == "none" else "Aligning"
-        outcomes = progress.track(cluster.spread(attempt_all, given), title, len(given))
+        outcomes = cluster.spread(
+            partial(parallel_map, attempt),
+            given,
+            reads=lambda sample: [sample.source],
+            alike=SAME_DETECTOR if searches else None,
+        )
+        outcomes = progress.track(outcomes, title, len(given))
     items, errors = [], []
     for outcome, sample in zip(outcomes, given, strict=True):
         if isinstance(outcome, Sample):
             items.append(outcome)
-        elif isinstance(outcome, _Absent) and Path(sample.name).exists():
-            raise SteadfaceError(f"{sample.name}: every worker must see it, on a shared disk")
         elif strict:
             raise outcome
         else:
@@ -250,15 +246,22 @@ def open_samples(
     return Samples(items, skipped)
 
 
-def _open(sample: Sample, align: str, pick: Pick, method: list[Any]) -> Sample:
-    source, cache = sample.source, sample.cache()
+def same_model(model: Model) -> cluster.Alike:
+    return {"another file for the model": model._fingerprint_on_card}
+
+
+def content_of(source: Path | InMemory | np.ndarray) -> str:
+    """Return the digest of a picture's file, or else of its pixels."""
     if isinstance(source, Path):
-        content = file_digest(source)
-    elif isinstance(source, InMemory) and isinstance(source.content, bytes):
-        content = digest(source.content)
-    else:
-        pixels = read_image(source) if isinstance(source, InMemory) else source
-        content = digest(pixels, mark) if (mark := marks.mark_of(pixels)) else digest(pixels)
+        return file_digest(source)
+    if isinstance(source, InMemory) and isinstance(source.content, bytes):
+        return digest(source.content)
+    pixels = read_image(source) if isinstance(source, InMemory) else source
+    return digest(pixels, mark) if (mark := marks.mark_of(pixels)) else digest(pixels)
+
+
+def _open(sample: Sample, align: str, pick: Pick, method: list[Any]) -> Sample:
+    source, cache, content = sample.source, sample.cache(), content_of(sample.source)
     given, framing = sample.landmarks if align == "truth" else None, read_framing(source)
     key = digest(content, method, given, framing) if framing else digest(content, method, given)
     sample = replace(sample, content=content, key=key, landmarks=given, framing=framing)
@@ -287,11 +290,8 @@ def _seen(sample: Sample, face: FoundFace | None) -> Sample:
     return replace(sample, face=face, landmarks=np.array(face.landmarks)) if face else sample
 
 
-def _vectors(samples: Sequence[Sample], model: Model, expected: str | None) -> Iterator[np.ndarray]:
-    if (fingerprint := model._fingerprint()) != expected:
-        raise SteadfaceError("a worker has another file for the model than this machine")
-
-    wants_canvas = model._wants_canvas
+def _vectors(samples: Sequence[Sample], model: Model) -> Iterator[np.ndarray]:
+    fingerprint, wants_canvas = model._fingerprint(), model._wants_canvas
 
     def vector_or_canvas(sample: Sample) -> tuple[str, str | None, np.ndarray]:
         is_kept = fingerprint and sample.cache()

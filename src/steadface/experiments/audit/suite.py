@@ -9,7 +9,6 @@ import numpy as np
 
 from steadface.base import cluster, progress
 from steadface.base.digests import digest
-from steadface.base.errors import SteadfaceError
 from steadface.base.runtime import parallel_map, single_threaded_blas
 from steadface.experiments.audit.albums import Albums
 from steadface.experiments.audit.audited import CONTROL, AuditedModel, Tested
@@ -138,21 +137,11 @@ class Suite(cluster.Portable):
         part: int = cluster.PART,
     ) -> Iterator[Value]:
         """Yield from ``work(range(count))``, which a worker does only if its files are ours."""
-
-        def files() -> dict[str, list[str | None]]:
-            return {
-                "another model file or face detector": [one.fingerprint for one in everyone],
-                "other backgrounds": [one.checksum for one in self.backgrounds.values()],
-            }
-
-        def checked(numbers: Sequence[int]) -> Iterable[Value]:
-            for fault, found in files().items():
-                if found != expected[fault]:
-                    raise SteadfaceError(f"a worker has {fault} than this machine")
-            return work(numbers)
-
-        expected = files()
-        return cluster.spread(checked, range(count), part)
+        alike = {
+            "another model file or face detector": lambda: [one.fingerprint for one in everyone],
+            "other backgrounds": lambda: [one.checksum for one in self.backgrounds.values()],
+        }
+        return cluster.spread(work, range(count), part, alike=alike)
 
     def _tasks(self, everyone: list[Tested]) -> list[Task]:
         tasks = {

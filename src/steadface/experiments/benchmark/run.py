@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from steadface.base import devices, provenance, runtime
+from steadface.base import cluster, devices, provenance, runtime
 from steadface.base.digests import digest
 from steadface.base.errors import InputError
 from steadface.base.formats import write_json
@@ -77,6 +77,7 @@ def benchmark(
     value_range: str | tuple[float, float] | None = None,
     bgr: bool | None = None,
     seed: int = 0,
+    scheduler: str | None = None,
     jobs: int | None = None,
     device: str | None = None,
     progress: bool | None = None,
@@ -128,6 +129,8 @@ def benchmark(
         As in :func:`steadface.load`.
     seed : int, default 0
         Draws the pairs and folds of a data set that has none of its own.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then align pictures and run models.
     jobs, device, progress : optional
         As in :func:`steadface.settings`.
 
@@ -157,7 +160,7 @@ def benchmark(
     book = _book_options(learn, options)
     if unlabelled and not learn:
         raise InputError("--unlabelled needs --learn")
-    with runtime.settings(jobs=jobs, device=device, progress=progress):
+    with runtime.settings(jobs=jobs, device=device, progress=progress), cluster.using(scheduler):
         output = (
             None if out is None else Output(out, "benchmark", _FILES, inputs=[list_name(pairs)])
         )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from steadface.base import provenance, runtime
+from steadface.base import cluster, provenance, runtime
 from steadface.base.errors import InputError, check_choice
 from steadface.base.outputs import Output, claim_archive
 from steadface.base.results import Result
@@ -93,6 +93,7 @@ def learn(
     value_range: str | tuple[float, float] | None = None,
     bgr: bool | None = None,
     seed: int = 0,
+    scheduler: str | None = None,
     jobs: int | None = None,
     device: str | None = None,
     progress: bool | None = None,
@@ -143,6 +144,8 @@ def learn(
         The feature model's input, as in :func:`steadface.load`.
     seed : int, default 0
         Governs the heads, and which groups are held out.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then make pictures and run the model.
     jobs, device, progress
         As in :func:`steadface.settings`.
 
@@ -186,7 +189,7 @@ def learn(
     if sheet is not None:
         _check_suffix(sheet := Path(sheet), (".png", ".jpg", ".jpeg"))
         sheet_output = Output(sheet.parent, "learn", {sheet.name: [sheet]})
-    with runtime.settings(jobs=jobs, device=device, progress=progress):
+    with runtime.settings(jobs=jobs, device=device, progress=progress), cluster.using(scheduler):
         model = zoo.load(features, crop, value_range=value_range, bgr=bgr)
         recipe = make_recipe(
             *choices, rendered=all(map(_is_heads, listed)), from_heads=fits_default_book(model)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from steadface.base import progress
+from steadface.base import cluster, progress
 from steadface.base.digests import digest, file_digest
 from steadface.base.errors import InputError
 from steadface.base.outputs import writer_of
@@ -35,11 +35,13 @@ from steadface.samples.images import IMAGE_SUFFIXES
 from steadface.samples.ready_made import placed
 from steadface.samples.samples import Sample, Samples, Skipped, open_samples
 from steadface.samples.tracking import LEAST_VIEWS
+from steadface.stimuli.camera.backgrounds import Backgrounds
 from steadface.stimuli.cast import Cast
 
 Vectors = Callable[[Representation], Iterator[np.ndarray]]
 
 _PICTURES_FOR_LAYERS = 1000  # They are in memory together, and a layer cuts only a few patches.
+_SAME_SCENES = {"other backgrounds": lambda: Backgrounds("natural").checksum}
 _ADVICE = "to make groups of single pictures, add --transform shift,rotation,scale"
 
 
@@ -84,15 +86,16 @@ class TrainingOrbits:
         return copy.copy(layer).fit(pictures, groups)
 
     def add_heads(self, count: int, seed: int) -> None:
-        self._add(head_orbits(count, seed), digest("heads", count, seed))
+        self._add_made(head_orbits(count, seed), digest("heads", count, seed), _SAME_SCENES)
 
     def add_changed_heads(self, count: int, transformations: Sequence[str]) -> None:
         orbits = changed_heads(count, transformations, self.seed)
-        self._add(orbits, digest("changed heads", count, self.seed))
+        self._add_made(orbits, digest("changed heads", count, self.seed), _SAME_SCENES)
         self.changed += count
 
     def add_objects(self, cast: Cast) -> None:
-        self._add(object_orbits(cast), digest(cast.checksum, cast.seed))
+        same_meshes = {"other meshes": lambda: cast.checksum}
+        self._add_made(object_orbits(cast), digest(cast.checksum, cast.seed), same_meshes)
 
     def add_source(self, source: Source, columns: Columns, transformations: Sequence[str]) -> None:
         data, videos = _stills_and_videos(
@@ -141,10 +144,13 @@ class TrainingOrbits:
         ]
         return renumbered, [[orbit.name for orbit in some] for some in orbits[len(named) :]]
 
-    def _add(self, orbits: list[Orbit], checksum: str, vectors: Vectors | None = None) -> None:
+    def _add(self, orbits: list[Orbit], checksum: str, vectors: Vectors) -> None:
         self.orbits += orbits
-        self._vectors.append(vectors or partial(orbit_vectors, orbits=orbits))
+        self._vectors.append(vectors)
         self._checksums.append(checksum)
+
+    def _add_made(self, orbits: list[Orbit], checksum: str, alike: cluster.Alike | None) -> None:
+        self._add(orbits, checksum, partial(orbit_vectors, orbits=orbits, alike=alike))
 
     def _open_unseen(self, data: Dataset) -> Samples:
         """Open the pictures that are no copies of each other, or of an earlier source's."""
@@ -224,7 +230,7 @@ class TrainingOrbits:
             ]
             self.changed += len(orbits)
         self.photos |= {number: [one] for number, one in enumerate(photos, len(self.orbits))}
-        self._add(orbits, photos.checksum)
+        self._add_made(orbits, photos.checksum, alike={})  # A sample checks its own file.
 
     def _add_video(self, path: Path) -> None:
         try:
@@ -247,7 +253,7 @@ class TrainingOrbits:
             )
             for track in tracks
         ]
-        self._add(orbits, checksum)
+        self._add_made(orbits, checksum, alike=None)  # Every worker would get all the frames.
 
 
 def _joined(name: str, orbits: list[Orbit]) -> Orbit:

@@ -9,11 +9,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from steadface.base import cluster
 from steadface.base.errors import check_choice
 from steadface.base.progress import track
 from steadface.base.runtime import parallel_map
 from steadface.representations.base import Representation
 from steadface.samples.framing import keep_stimulus
+from steadface.samples.samples import same_model
 from steadface.samples.surround import carry_cover
 
 TRANSFORMATIONS = ("shift", "rotation", "scale")
@@ -22,6 +24,7 @@ _SHIFTS = (-0.03, 0.0, 0.03)  # Of the picture's width and height.
 _DEGREES = (-20.0, -10.0, 0.0, 10.0, 20.0)
 _ZOOMS = (1 / 1.15, 1.0, 1.15)
 _BATCH = 128
+_ORBITS_A_TASK = 4
 
 
 @dataclass(frozen=True)
@@ -55,10 +58,30 @@ class Move(NamedTuple):
         return carry_cover(pixels, keep_stimulus(pixels, moved), matrix)
 
 
-def orbit_vectors(features: Representation, orbits: Sequence[Orbit]) -> Iterator[np.ndarray]:
-    """The feature vector of each picture, orbit after orbit."""
-    made = track(parallel_map(lambda orbit: orbit.pictures(), orbits), "Orbits", len(orbits))
-    pictures = chain.from_iterable(made)
+def orbit_vectors(
+    features: Representation, orbits: Sequence[Orbit], alike: cluster.Alike | None = None
+) -> Iterator[np.ndarray]:
+    """The feature vector of each picture, orbit after orbit.
+
+    A cluster takes the work only if we know what must be ``alike`` there to make the pictures.
+    """
+
+    def work(numbers: Sequence[int]) -> Iterator[list[np.ndarray]]:
+        rows = _rows(features, [orbits[number] for number in numbers])
+        return (list(islice(rows, orbits[number].size)) for number in numbers)
+
+    numbers = range(len(orbits))
+    if alike is None:
+        made = work(numbers)
+    else:
+        made = cluster.spread(
+            work, numbers, _ORBITS_A_TASK, alike={**alike, **same_model(features)}
+        )
+    return chain.from_iterable(track(made, "Orbits", len(orbits)))
+
+
+def _rows(features: Representation, orbits: Sequence[Orbit]) -> Iterator[np.ndarray]:
+    pictures = chain.from_iterable(parallel_map(lambda orbit: orbit.pictures(), orbits))
     while batch := list(islice(pictures, _BATCH)):
         yield from features._transform(batch)
 
