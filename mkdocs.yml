@@ -1,7 +1,7 @@
 site_name: steadface
 site_description: Face models that tolerate pose, size, light and background, and tests for any face model
 site_dir: build/site
-use_directory_urls: false  # So that the site also opens from a folder, with no server.
+use_directory_urls: false  # The pages then open from a folder too. Only search needs a server.
 strict: true
 hooks: [tools/site_hooks.py]
 watch: [src]
@@ -44,8 +44,10 @@ plugins:
             docstring_style: numpy
             docstring_section_style: list
             docstring_options: {warn_missing_types: false, warn_unknown_params: false}
-            filters: ["!^_"]
             heading_level: 3
+            inherited_members: true
+            line_length: 90
+            show_labels: false
             separate_signature: true
             show_root_heading: true
             show_root_full_path: false

@@ -4,6 +4,7 @@ import html
 import inspect
 import posixpath
 import re
+from itertools import takewhile
 from pathlib import Path
 
 import typer
@@ -11,6 +12,9 @@ from mkdocs.structure.files import File
 
 import steadface
 from steadface.cli._app import COMMANDS_BY_JOB, RATES, build_app
+from steadface.representations.cortex.ht.model import HT
+from steadface.representations.cortex.v1.model import V1Like
+from steadface.stimuli.rendering.picture import Rendering
 
 ROOT = Path(__file__).parents[1]
 LINK = re.compile(r'(?:(?<=\]\()|(?<=<img src="))(?!https?:)[^)"#\s]+')
@@ -89,10 +93,10 @@ def commands():
             context = command.make_context(name, [], parent=top, resilient_parsing=True)
             yield f"### {name}"
             yield from map(as_markdown, command.help.split("\n\n"))
-            usage = " ".join(command.collect_usage_pieces(context))
+            usage = re.sub("[{}]", "", " ".join(command.collect_usage_pieces(context)))
             yield f"```text\nsteadface {name} {usage}\n```"
             for flag, meaning in filter(None, (p.get_help_record(context) for p in command.params)):
-                yield f"`{flag}`\n:   {as_markdown(meaning)}"
+                yield f"`{flag.partition(' <')[0]}`\n:   {as_markdown(meaning)}"
             yield f"In Python, this is [`steadface.{name}`](python.md#steadface.{name})."
 
 
@@ -104,12 +108,35 @@ def kind_of(thing):
     return "Results" if issubclass(thing, steadface.Result) else "Classes"
 
 
+def public_members(kind):
+    """The members with a full docstring, unless a public base class shows them. Others are ours."""
+    own = takewhile(lambda base: base is kind or base.__name__ not in steadface.__all__, kind.mro())
+    return [
+        name
+        for base in own
+        for name, member in vars(base).items()
+        if base.__module__.startswith("steadface.")
+        and not name.startswith(("_", "set_"))  # scikit-learn adds the second kind.
+        and "----" in (member.__doc__ or "")
+    ]
+
+
+def entry(thing, path):
+    """What mkdocstrings replaces with a docstring."""
+    members = public_members(thing) if inspect.isclass(thing) else []
+    return f"::: {path}\n    options: {{members: {list(dict.fromkeys(members))}}}"
+
+
 def public_names():
     for kind in "Functions", "Classes", "Results", "Errors":
         yield f"## {kind}"
         for name in sorted(steadface.__all__):
-            if kind_of(getattr(steadface, name)) == kind:
-                yield f"::: steadface.{name}"
+            if kind_of(thing := getattr(steadface, name)) == kind:
+                yield entry(thing, f"steadface.{name}")
+    yield "## Returned objects"
+    yield "`load` and `Head.render` return these. Their members are public, but not their names."
+    for thing in HT, V1Like, Rendering:
+        yield entry(thing, f"{thing.__module__}.{thing.__name__}")
 
 
 # On the site, what the function yields replaces the marker and the rest of its page.

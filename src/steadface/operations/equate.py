@@ -82,20 +82,32 @@ def equate(
 
     Parameters
     ----------
-    paths : files, folders, arrays, or any other source of :meth:`steadface.Dataset.open`.
-    out : gets their sub-folders, and ``manifest.csv`` with the luminance and contrast reached.
-    match : give all their average ``"luminance"`` (mean and deviation), ``"histogram"``, spatial
+    paths
+        Files, folders, arrays, or any other source of :meth:`steadface.Dataset.open`.
+    out
+        Gets their sub-folders, and ``manifest.csv`` with the luminance and contrast reached.
+    match
+        Give all their average ``"luminance"`` (mean and deviation), ``"histogram"``, spatial
         ``"frequencies"`` or whole ``"spectrum"``. Each of the others includes the first.
-    luminance, contrast : this mean and this deviation of grey levels, in place of the average.
-    oval : show only the inner face.
-    rotate : 0, 90, 180 or 270 degrees anticlockwise.
-    grey : write grey pictures.
-    background : what shows round the oval and through clear parts, as in :func:`steadface.render`.
-    size : the width and height of an aligned face; 256 by default.
-    align : ``"detect"`` aligns each face and measures its inner part. ``"none"`` takes pictures of
+    luminance, contrast
+        This mean and this deviation of grey levels, in place of the average.
+    oval
+        Show only the inner face.
+    rotate
+        0, 90, 180 or 270 degrees anticlockwise.
+    grey
+        Write grey pictures.
+    background
+        What shows round the oval and through clear parts, as in :func:`steadface.render`.
+    size
+        The width and height of an aligned face; 256 by default.
+    align
+        ``"detect"`` aligns each face and measures its inner part. ``"none"`` takes pictures of
         anything as they are, and measures all that shows.
-    face, strict : as in :func:`steadface.align`.
-    jobs, progress : see :func:`steadface.settings`.
+    face, strict
+        As in :func:`steadface.align`.
+    jobs, progress
+        See :func:`steadface.settings`.
 
     Returns
     -------

@@ -103,42 +103,74 @@ def render(
 
     Parameters
     ----------
-    out : the folder to write. A second run replaces what the first wrote there.
-    identities : how many heads, or a list of their numbers. By default 8, or all of the meshes.
-    objects : in place of heads, ``"chairs"``, ``"paperclips"``, a mesh or a folder of meshes.
-    count : pictures of each head in each combination.
-    level : variation from 0 to 6. It draws whichever of yaw, pitch, x, y and scale are not given.
-    yaw, pitch, roll : degrees to the right, upwards and anticlockwise.
-    x, y : shift to the right and downwards, as a fraction of the frame.
-    scale : at 1, crown to chin is about half of the frame.
-    light_azimuth, light_elevation : degrees to the right of and above the camera; -25 and 30.
-    expression : names such as ``"smile"``, or ``"all"``.
-    expression_strength : from 0 (neutral) to 1, the default.
-    gaze_yaw, gaze_pitch : degrees by which the eyes turn in the head, to the right and upwards.
-    rotate : degrees anticlockwise of the finished picture, light and all. 180 inverts it.
-    lamp : ``"soft"``, the default, or ``"hard"``, a flash in a dark room.
-    wear : ``"nothing"``, ``"mask"``, ``"sunglasses"``, ``"glasses"``, or as ``"mask+glasses"``.
-    wear_style : a number that picks their colour and cut. 0 is a blue mask and black frames.
-    motion : the length in pixels of a streak in a random direction.
-    darkness : how many times the light is halved. The sensor's noise then shows.
-    jpeg : the picture looks as if saved at this quality, from 1 to 100, which is no compression.
-    sex, age : ``"female"``, ``"male"`` or 0 to 1; 25 to 90 years. By default each head's own.
-    caricature : 0 is the average, 1 the head itself, more a caricature, and -1 its anti-face.
-    morph, towards : how far each head goes, from 0 to 1, towards the head of that number.
-    albedo : ``"own"`` skin colours and hairstyles, an ``"equal"`` skin colour and short hair, or
-        bald heads with ``"shared"`` paint.
-    size : width and height in pixels.
-    grey : write grey pictures.
-    background : ``"none"`` (black), ``"noise"``, ``"scrambled"``, ``"natural"``,
-        ``"transparent"`` or a grey level. By default ``"natural"`` if ``backgrounds`` is given,
-        and else ``"none"``.
-    backgrounds : a folder of photographs to use in place of the bundled ones.
-    luminance, contrast : give each inner face this mean and this deviation of grey levels.
-    match : what the whole set shares, as in :func:`steadface.equate`.
-    oval : show only the inner face.
-    movie, fps : write each head's pictures as the frames of one MP4 file, at this rate.
-    seed : governs who the heads are, what is drawn from ranges, and the backgrounds.
-    jobs, progress : see :func:`steadface.settings`.
+    out
+        The folder to write. A second run replaces what the first wrote there.
+    identities
+        How many heads, or a list of their numbers. By default 8, or all of the meshes.
+    objects
+        In place of heads, ``"chairs"``, ``"paperclips"``, a mesh or a folder of meshes.
+    count
+        Pictures of each head in each combination.
+    level
+        Variation from 0 to 6. It draws whichever of yaw, pitch, x, y and scale are not given.
+    yaw, pitch, roll
+        Degrees to the right, upwards and anticlockwise.
+    x, y
+        Shift to the right and downwards, as a fraction of the frame.
+    scale
+        At 1, crown to chin is about half of the frame.
+    light_azimuth, light_elevation
+        Degrees to the right of and above the camera; -25 and 30.
+    expression
+        Names such as ``"smile"``, or ``"all"``.
+    expression_strength
+        From 0 (neutral) to 1, the default.
+    gaze_yaw, gaze_pitch
+        Degrees by which the eyes turn in the head, to the right and upwards.
+    rotate
+        Degrees anticlockwise of the finished picture, light and all. 180 inverts it.
+    lamp
+        ``"soft"``, the default, or ``"hard"``, a flash in a dark room.
+    wear
+        ``"nothing"``, ``"mask"``, ``"sunglasses"``, ``"glasses"``, or as ``"mask+glasses"``.
+    wear_style
+        A number that picks their colour and cut. 0 is a blue mask and black frames.
+    motion
+        The length in pixels of a streak in a random direction.
+    darkness
+        How many times the light is halved. The sensor's noise then shows.
+    jpeg
+        The picture looks as if saved at this quality, from 1 to 100, which is no compression.
+    sex, age
+        ``"female"``, ``"male"`` or 0 to 1; 25 to 90 years. By default each head's own.
+    caricature
+        0 is the average, 1 the head itself, more a caricature, and -1 its anti-face.
+    morph, towards
+        How far each head goes, from 0 to 1, towards the head of that number.
+    albedo
+        ``"own"`` skin colours and hairstyles, an ``"equal"`` skin colour and short hair, or bald
+        heads with ``"shared"`` paint.
+    size
+        Width and height in pixels.
+    grey
+        Write grey pictures.
+    background
+        ``"none"`` (black), ``"noise"``, ``"scrambled"``, ``"natural"``, ``"transparent"`` or a grey
+        level. By default ``"natural"`` if ``backgrounds`` is given, and else ``"none"``.
+    backgrounds
+        A folder of photographs to use in place of the bundled ones.
+    luminance, contrast
+        Give each inner face this mean and this deviation of grey levels.
+    match
+        What the whole set shares, as in :func:`steadface.equate`.
+    oval
+        Show only the inner face.
+    movie, fps
+        Write each head's pictures as the frames of one MP4 file, at this rate.
+    seed
+        Governs who the heads are, what is drawn from ranges, and the backgrounds.
+    jobs, progress
+        See :func:`steadface.settings`.
 
     Returns
     -------

@@ -100,17 +100,26 @@ def calibrate(
 
     Parameters
     ----------
-    model : anything that :func:`steadface.load` takes.
-    people, columns : pictures of ten or more people, as :meth:`steadface.Dataset.open` takes them.
-        An ONNX network's input is settled on these, and without them on rendered heads.
-    out : the card to write, whose name ends in ``.card.json``. It keeps its own ``threshold`` and
+    model
+        Anything that :func:`steadface.load` takes.
+    people, columns
+        Pictures of ten or more people, as :meth:`steadface.Dataset.open` takes them. An ONNX
+        network's input is settled on these, and without them on rendered heads.
+    out
+        The card to write, whose name ends in ``.card.json``. It keeps its own ``threshold`` and
         ``about``.
-    align : ``"detect"``, or ``"none"`` to take pictures as they are.
-    face : ``"largest"``, ``"central"`` or a number from 1 at the left. By default the data set's.
-    strict : raise at the first unusable picture, in place of skipping it.
-    crop, value_range, bgr : what is known already, as in :func:`steadface.load`.
-    seed : draws the pictures to use, where there are more than enough.
-    jobs, device, progress : as in :func:`steadface.settings`.
+    align
+        ``"detect"``, or ``"none"`` to take pictures as they are.
+    face
+        ``"largest"``, ``"central"`` or a number from 1 at the left. By default the data set's.
+    strict
+        Raise at the first unusable picture, in place of skipping it.
+    crop, value_range, bgr
+        What is known already, as in :func:`steadface.load`.
+    seed
+        Draws the pictures to use, where there are more than enough.
+    jobs, device, progress
+        As in :func:`steadface.settings`.
 
     Returns
     -------

@@ -130,7 +130,8 @@ def identify(
 
     Parameters
     ----------
-    photos : any source of :meth:`steadface.Dataset.open`
+    photos
+        The photographs to name, as :meth:`steadface.Dataset.open` takes them.
     gallery, columns
         Pictures of the known people, from such a source. Copies count once.
     model, crop, value_range, bgr

@@ -123,9 +123,9 @@ def verify(
     a, b : path, array, Pillow image or rendering
     model, crop, value_range, bgr
         As in :func:`steadface.load`.
-    cohort : any source of :meth:`steadface.Dataset.open`, optional
-        About 30 pictures of other people, from the same source as ``a`` and ``b``. They need no
-        names. The score is adapted to them.
+    cohort
+        About 30 pictures of other people, from the same source as ``a`` and ``b``, as
+        :meth:`steadface.Dataset.open` takes them. They need no names. The score is adapted to them.
     far : float, optional
         The share of impostor pairs to accept, which sets the threshold. By default it is the
         rate on the model's card, or else 0.01.

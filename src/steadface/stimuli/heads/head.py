@@ -78,16 +78,21 @@ class Head(Solid):
 
     Parameters
     ----------
-    identity, seed : the head's number, from 0, in the endless population that ``seed`` names.
-    albedo : with ``"own"`` it has its own skin colour and hairstyle. With ``"equal"`` it has one
-        skin colour and short hair, but its own hair colour, hairline, brows, irises and marks.
-        With ``"shared"`` every head is bald and painted alike. The shape is the same under each.
-    sex : ``"female"``, ``"male"``, or a number from 0 (female) to 1. By default, odd heads are men.
-    age : from 25 to 90 years. By default its own.
+    identity, seed
+        The head's number, from 0, in the endless population that ``seed`` names.
+    albedo
+        With ``"own"`` it has its own skin colour and hairstyle. With ``"equal"`` it has one skin
+        colour and short hair, but its own hair colour, hairline, brows, irises and marks. With
+        ``"shared"`` every head is bald and painted alike. The shape is the same under each.
+    sex
+        ``"female"``, ``"male"``, or a number from 0 (female) to 1. By default, odd heads are men.
+    age
+        From 25 to 90 years. By default its own.
 
     Attributes
     ----------
-    skin_tone : as painted, from 0 (lightest) to 1.
+    skin_tone
+        As painted, from 0 (lightest) to 1.
 
     Examples
     --------
@@ -122,8 +127,10 @@ class Head(Solid):
 
         Parameters
         ----------
-        heads : those to average. By default 1,000 of the population, with short hair.
-        albedo, sex, age : those of that population, as for :class:`Head`.
+        heads
+            Those to average. By default 1,000 of the population, with short hair.
+        albedo, sex, age
+            Those of that population, as for :class:`Head`.
 
         Returns
         -------
@@ -151,9 +158,11 @@ class Head(Solid):
 
         Parameters
         ----------
-        other : the head at the line's other end.
-        amount : from -3 to 3, where 0 is this head and 1 the other. Starting from the average,
-            above 1 is a caricature and -1 is the anti-face.
+        other
+            The head at the line's other end.
+        amount
+            From -3 to 3, where 0 is this head and 1 the other. Starting from the average, above 1
+            is a caricature and -1 is the anti-face.
 
         Returns
         -------
@@ -176,7 +185,8 @@ class Head(Solid):
 
         Parameters
         ----------
-        path : an OBJ, PLY, glTF or STL file, in which up is +y and the front is +z.
+        path
+            An OBJ, PLY, glTF or STL file, in which up is +y and the front is +z.
 
         Returns
         -------
@@ -201,8 +211,10 @@ class Head(Solid):
 
         Parameters
         ----------
-        name : ``"chairs"`` or ``"paperclips"``.
-        identity, seed : the member's number, from 0, in the endless class that ``seed`` names.
+        name
+            ``"chairs"`` or ``"paperclips"``.
+        identity, seed
+            The member's number, from 0, in the endless class that ``seed`` names.
 
         Returns
         -------

@@ -21,14 +21,21 @@ class Rendering:
 
     Attributes
     ----------
-    pixels : uint8 of shape (size, size, 3), or (size, size) if ``grey``.
-    canvas : the same, aligned by the true landmarks, and turned by ``rotate`` about its centre.
-    rgba : the head alone, with alpha that is not premultiplied.
-    landmarks : x and y of the subject's right and left pupil, the nose's tip, and the right and
-        left corner of the mouth. The first pixel's centre is (0, 0). Objects have none.
-    mask : where the head covers at least half of a pixel.
-    inner_face : where it fills a pixel inside the oval. An object is measured whole.
-    depth : float32 decimetres in front of the camera, and NaN outside ``mask``.
+    pixels
+        uint8 of shape (size, size, 3), or (size, size) if ``grey``.
+    canvas
+        The same, aligned by the true landmarks, and turned by ``rotate`` about its centre.
+    rgba
+        The head alone, with alpha that is not premultiplied.
+    landmarks
+        x and y of the subject's right and left pupil, the nose's tip, and the right and left corner
+        of the mouth. The first pixel's centre is (0, 0). Objects have none.
+    mask
+        Where the head covers at least half of a pixel.
+    inner_face
+        Where it fills a pixel inside the oval. An object is measured whole.
+    depth
+        float32 decimetres in front of the camera, and NaN outside ``mask``.
     """
 
     rgba: np.ndarray

@@ -33,12 +33,18 @@ class Solid(Drawable):
 
         Parameters
         ----------
-        size : width and height in pixels.
-        background : a grey level, or a picture of that size.
-        grey : give grey pixels.
-        oval : show only the inner face.
-        luminance, contrast : give the inner face this mean and this deviation of grey levels.
-        **view : one value for any of ``yaw``, ``pitch``, ``roll``, ``x``, ``y``, ``scale``,
+        size
+            Width and height in pixels.
+        background
+            A grey level, or a picture of that size.
+        grey
+            Give grey pixels.
+        oval
+            Show only the inner face.
+        luminance, contrast
+            Give the inner face this mean and this deviation of grey levels.
+        **view
+            One value for any of ``yaw``, ``pitch``, ``roll``, ``x``, ``y``, ``scale``,
             ``light_azimuth``, ``light_elevation``, ``expression``, ``expression_strength``,
             ``gaze_yaw``, ``gaze_pitch``, ``rotate``, ``lamp``, ``wear``, ``wear_style``,
             ``motion``, ``darkness`` and ``jpeg``, as in :func:`steadface.render`.

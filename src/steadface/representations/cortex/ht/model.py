@@ -40,9 +40,12 @@ class HT(Portable, Representation):
 
     Parameters
     ----------
-    spec : the model's parameters, laid out as in its JSON file.
-    crop : the box to cut from each picture; the whole of it by default.
-    layer : the layer whose output is the vector; the last by default. 0 is the normalised image.
+    spec
+        The model's parameters, laid out as in its JSON file.
+    crop
+        The box to cut from each picture; the whole of it by default.
+    layer
+        The layer whose output is the vector; the last by default. 0 is the normalised image.
     """
 
     _kind = "ht"
@@ -91,9 +94,10 @@ class HT(Portable, Representation):
 
         Parameters
         ----------
-        filters : for each layer to change, an array of shape (filters, size, size, channels). The
-            number and size may differ from the model's, and a last axis of 1 may be left out. They
-            are used as given: neither centred, scaled nor flipped.
+        filters
+            For each layer to change, an array of shape (filters, size, size, channels). The number
+            and size may differ from the model's, and a last axis of 1 may be left out. They are
+            used as given: neither centred, scaled nor flipped.
 
         Returns
         -------
@@ -114,7 +118,8 @@ class HT(Portable, Representation):
 
         Parameters
         ----------
-        images : pictures, as :meth:`transform` takes them.
+        images
+            Pictures, as :meth:`transform` takes them.
 
         Returns
         -------
@@ -155,7 +160,8 @@ class HT(Portable, Representation):
 
         Parameters
         ----------
-        path : a file name that ends in ``.json``. A spec there is replaced, but no other file.
+        path
+            A file name that ends in ``.json``. A spec there is replaced, but no other file.
 
         Examples
         --------
