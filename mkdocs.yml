@@ -84,6 +84,7 @@ nav:
       - reference/glossary.md
       - reference/models.md
       - reference/python.md
+      - reference/screening.md
       - reference/tables.md
       - reference/verdicts.md
   - Background:
@@ -93,6 +94,7 @@ nav:
       - background/fitness.md
       - background/reproduce-liao.md
       - background/reproduce-pinto.md
+      - background/screening.md
       - background/signatures.md
       - background/unlabelled.md
       - background/accuracy.md

@@ -20,8 +20,16 @@ def command(
         ),
     ],
     layers: Annotated[int, typer.Option(metavar="1..8", help="The depth of the models.")],
-    candidates: Annotated[int, typer.Option(metavar="N", help="How many models to try.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="For the record, winners and report.")],
+    candidates: Annotated[
+        int | None, typer.Option(metavar="N", help="How many random models to try.")
+    ] = None,
+    start: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="MODEL", help="An HT model to refine, in place of random ones. Repeat for more."
+        ),
+    ] = None,
     objective: Annotated[
         str,
         typer.Option(
@@ -39,11 +47,14 @@ def command(
     ] = None,
     refine: Annotated[
         int,
-        typer.Option(metavar="ROUNDS", help="Then search around the winners."),
+        typer.Option(metavar="ROUNDS", help="Then try small changes to the best models."),
     ] = 0,
     space: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="JSON that narrows or widens the paper's space."),
+        str | None,
+        typer.Option(
+            metavar="wide|FILE",
+            help="Search our wide space, or that of a JSON file, in place of the paper's.",
+        ),
     ] = None,
     align: Annotated[
         str | None,

@@ -89,7 +89,7 @@ def test_a_space_as_windows_saves_it(tmp_path, encoding):
     ("content", "cause"),
     [
         ([1], "JSON object"),
-        ({"version": 2}, "newer steadface"),
+        ({"version": 3}, "newer steadface"),
         ({"layers": [{}]}, "list of 2"),
         ({"every_layer": {"pool": {"side": 3}}}, "layer1.pool.side is not a parameter"),
         ({"every_layer": {"pool": {"p": [1, 0]}}}, "layer1.pool.p cannot be 0"),
@@ -97,6 +97,7 @@ def test_a_space_as_windows_saves_it(tmp_path, encoding):
         ({"input_norm": {"size": []}}, "1 to 100 values"),
         ({"input_size": [50, 100]}, "one value"),
         ({"input_size": 8}, "shrinks to nothing"),
+        ({"walk": "yes"}, "true or false"),
     ],
 )
 def test_a_bad_space_is_refused_with_its_cause(tmp_path, content, cause):

@@ -17,7 +17,7 @@ from steadface.base.errors import InputError, SteadfaceError
 from steadface.base.workers import WorkerPayload, connect, received, shipped
 from steadface.experiments.screening.runner import TrialRunner
 from steadface.experiments.screening.task import ScreeningTask
-from steadface.experiments.screening.trials import Candidate, Executor, Trial
+from steadface.experiments.screening.trials import Candidate, Executor, Trial, litters
 
 
 class _TaskPayload(WorkerPayload):
@@ -59,24 +59,25 @@ def _execute(
     # Dask learns how long tasks take from the start of their keys.
     submit = partial(client.submit, _run_on_worker, name)
     futures = {
-        submit(candidate, rung, key=f"rung{rung}-{uuid.uuid4().hex}", priority=-place): candidate
-        for place, candidate in enumerate(candidates)
+        submit(litter, rung, key=f"rung{rung}-{uuid.uuid4().hex}", priority=-place): litter
+        for place, litter in enumerate(litters(candidates))
     }
     arrivals = as_completed(futures, loop=client.loop, with_results=True, raise_errors=False)
     for batch in arrivals.batches():
-        yield [outcome for _, outcome in batch if isinstance(outcome, Trial)]
+        yield [trial for _, outcome in batch if isinstance(outcome, list) for trial in outcome]
         for future, outcome in batch:
-            if not isinstance(outcome, Trial):
-                yield [_explain(future, futures[future], rung)]
+            if not isinstance(outcome, list):
+                yield _explain(future, futures[future], rung)
 
 
-def _explain(future: Any, candidate: Candidate, rung: int) -> Trial:
+def _explain(future: Any, litter: list[Candidate], rung: int) -> list[Trial]:
     """Dask moves a dead worker's tasks to others, and gives up on one only after several deaths."""
     try:
         return future.result()
     except KilledWorker:
-        return Trial(candidate, rung, 0.0, error="each worker that ran it died", accident=True)
+        error = "each worker that ran it died"
+        return [Trial(candidate, rung, 0.0, error=error, accident=True) for candidate in litter]
 
 
-def _run_on_worker(name: str, candidate: Candidate, rung: int) -> Trial:
-    return received(name).runner.run(candidate, rung)
+def _run_on_worker(name: str, litter: list[Candidate], rung: int) -> list[Trial]:
+    return received(name).runner.run(litter, rung)

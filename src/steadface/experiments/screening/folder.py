@@ -41,7 +41,9 @@ def write_files(folder: Path, result: ScreenResult, trials: Sequence[Trial], spa
     write_json(folder / "space.json", space.layout())
     write_json(folder / "results.json", saved)
     write_csv(folder / "scores.csv", results.table(result, specs))
-    write_report(folder / "report.html", saved, trials, results.effects(space, trials))
+    is_drawn = "start" not in result.provenance.settings  # Only random draws show what matters.
+    effects = results.effects(space, trials) if is_drawn else []
+    write_report(folder / "report.html", saved, trials, effects)
 
 
 def is_outdated(store: Store, task: ScreeningTask) -> bool:

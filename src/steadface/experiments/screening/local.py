@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from steadface.base import runtime
 from steadface.experiments.screening.runner import TrialRunner
 from steadface.experiments.screening.task import ScreeningTask
-from steadface.experiments.screening.trials import Candidate, Executor, Trial
+from steadface.experiments.screening.trials import Candidate, Executor, Trial, litters
 
 
 @contextmanager
@@ -16,9 +16,9 @@ def local_executor(task: ScreeningTask) -> Iterator[Executor]:
     runner = TrialRunner(task, runtime.current().device)
 
     def execute(candidates: Sequence[Candidate], rung: int) -> Iterator[list[Trial]]:
-        futures = [pool.submit(runner.run, candidate, rung) for candidate in candidates]
+        futures = [pool.submit(runner.run, litter, rung) for litter in litters(candidates)]
         for future in as_completed(futures):
-            yield [future.result()]
+            yield future.result()
 
     with runtime.single_threaded_blas(), ThreadPoolExecutor(runtime.current().jobs) as pool:
         try:

@@ -24,6 +24,7 @@ _TEST_SHARE = 0.4  # Of the folds, where a data set has no split for development
 _SHORT_FOLDS = 4
 _SHORT_SIZES = (0.02, 40), (0.08, 100)  # Each rung's share of all pictures, and its least number.
 _SHORT_PICTURES_A_PERSON = 6
+_WALK_PICTURES = 1500
 _SHORT_SUMS, _FULL_SUMS = 256, 1152  # Regional sums of each comparison.
 _PENALTY = 0.5
 
@@ -49,7 +50,7 @@ class FullRung:
 
 @dataclass(frozen=True)
 class ShortRung:
-    """Cross-validation among a few training people, which ranks candidates and reports nothing.
+    """Cross-validation among some of the people, which ranks candidates and reports nothing.
 
     The score is the area under the ROC curve, which few pairs give more surely than an accuracy.
     """
@@ -123,8 +124,6 @@ def pair_task(images: np.ndarray, data: Dataset, seed: int) -> ScreeningTask:
     full = FullRung(np.arange(len(images)), ends, split.same, training)
     rng = np.random.default_rng(seed)
     albums = _albums(data, split[split.fold == 0], rng)
-    albums = [album[:_SHORT_PICTURES_A_PERSON] for album in albums]
-    albums.sort(key=len, reverse=True)  # The fullest give the most pairs for their pictures.
     few, more = (
         _short_rung(albums, max(share * len(images), least), rng) or full
         for share, least in _SHORT_SIZES
@@ -138,9 +137,16 @@ def pair_task(images: np.ndarray, data: Dataset, seed: int) -> ScreeningTask:
     checksum = digest(images, ends, split.same)
     chance = float(max(tested, 1 - tested))
     by_svm = f"{split.protocol}; accuracy of the svm read-out in three folds of {len(ends):,} pairs"
-    return ScreeningTask(
+    task = ScreeningTask(
         split.name, protocol, chance, checksum, images, (few, more, full, svm), by_svm
     )
+    if smooth := _short_rung(_albums(data, split, rng), _WALK_PICTURES, rng):
+        by_area = (
+            f"{split.protocol}; area under the ROC curve of the screening read-out, "
+            f"cross-validated over the people of {len(smooth.pictures):,} images"
+        )
+        return replace(task, for_walks=(smooth, by_area))
+    return task
 
 
 def _in_three_folds(split: Pairs) -> Pairs:
@@ -153,7 +159,7 @@ def _in_three_folds(split: Pairs) -> Pairs:
 
 
 def _albums(data: Dataset, pairs: Pairs, rng: np.random.Generator) -> list[np.ndarray]:
-    """The pictures of each person who has several in ``pairs``, in a random order."""
+    """The pictures of each person who has several in ``pairs``, the fullest albums first."""
     ends = pairs.ends
     if data.people:
         person = np.unique(data.people, return_inverse=True)[1]
@@ -162,7 +168,9 @@ def _albums(data: Dataset, pairs: Pairs, rng: np.random.Generator) -> list[np.nd
     albums: dict[int, list[int]] = {}
     for picture in rng.permutation(np.unique(ends)):
         albums.setdefault(int(person[picture]), []).append(picture)
-    return [np.array(album) for album in albums.values() if len(album) > 1]
+    kept = [np.array(album[:_SHORT_PICTURES_A_PERSON]) for album in albums.values()]
+    # The fullest give the most pairs for their pictures.
+    return sorted((album for album in kept if len(album) > 1), key=len, reverse=True)
 
 
 def _short_rung(albums: list[np.ndarray], size: float, rng: np.random.Generator) -> Rung | None:

@@ -31,8 +31,7 @@ def refine(
 ) -> list[Trial]:
     """The best of each family on the rung ``last``, best first. The rung ``short`` picks heirs."""
     # Short rungs cannot see what more filters bring, but the SVM uses them all.
-    widest = f"layer{space.layers}.filter.n_filters"
-    fixed = {widest: max(space.choices[widest], key=lambda n: n or 0)} if last > FULL else {}
+    fixed: dict[str, Value] = {space.width: space.widths[-1]} if last > FULL else {}
     good = [trial.candidate for trial in ranking if trial.rung == FULL and trial.score is not None]
     heads = scored(run_trials(good[:FINALISTS], last))
     for turn in range(rounds):

@@ -93,7 +93,7 @@ class ScreenResult(Result, frozen=True, kw_only=True):
 
 
 def is_accuracy(result: ScreenResult) -> bool:
-    return result.rungs[FULL].measure == "accuracy"
+    return result.rungs[-1].measure.endswith("accuracy")
 
 
 def score_text(result: ScreenResult, score: float | None) -> str:

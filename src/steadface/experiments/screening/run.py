@@ -1,6 +1,6 @@
 """``screen``: search many HT models for the best."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from steadface.base import cluster, devices, provenance, runtime
+from steadface.base.digests import digest
 from steadface.base.errors import InputError, check_choice, check_range
 from steadface.base.outputs import Output
 from steadface.base.storage import PathLike
@@ -19,12 +20,15 @@ from steadface.experiments.screening.local import local_executor
 from steadface.experiments.screening.objectives import Objective, ObjectiveLike
 from steadface.experiments.screening.results import WINNER_FILES, ScreenResult, summarise
 from steadface.experiments.screening.space import paper_space, read_space
+from steadface.experiments.screening.starts import starting_candidates
 from steadface.experiments.screening.store import open_store
 from steadface.experiments.screening.strategies import MAX_CANDIDATES, STRATEGIES
 from steadface.experiments.screening.study import Study
 from steadface.experiments.screening.task import FULL, HELD_OUT, Prepare, ScreeningTask
 from steadface.experiments.screening.trials import Executor, Trial, ranked
+from steadface.experiments.screening.walk import walk
 from steadface.readouts.ridge import READOUT_VERSION
+from steadface.representations.zoo import ModelLike
 from steadface.samples import crops
 from steadface.samples.crops import CropLike
 
@@ -34,8 +38,9 @@ def screen(
     *,
     columns: Columns = None,
     layers: int,
-    candidates: int,
+    candidates: int | None = None,
     out: PathLike,
+    start: ModelLike | Sequence[ModelLike] = (),
     objective: ObjectiveLike = "verify",
     strategy: str | None = None,
     refine: int = 0,
@@ -62,9 +67,11 @@ def screen(
     layers : int
         The depth of the models, from 1 to 8. The paper's have 2 or 3.
     candidates : int
-        How many models to try.
+        How many random models to try. Give either this or ``start``.
     out : path
         The folder for the winners, ``report.html``, ``results.json`` and ``scores.csv``.
+    start : HT model, or a list of them
+        Presets, spec files or models to score in full and to refine, in place of random ones.
     objective : str or callable, default "verify"
         ``"verify"`` tells pairs of one person from pairs of two. ``"classify"`` names the class of
         a picture, which is its sub-folder. ``"rdm:FILE"`` fits a CSV file of dissimilarities, whose
@@ -78,8 +85,9 @@ def screen(
     refine : int, default 0
         Rounds of a last stage, which tries the winners' neighbours and other filter seeds. To
         verify, it ranks by the ``svm`` read-out.
-    space : path or mapping, optional
-        A JSON file, or its content, that narrows or widens the paper's search space.
+    space : "wide", path or mapping, optional
+        ``"wide"`` has finer steps and far more filters than the paper's search space, and
+        ``refine`` walks in it a layer at a time. A JSON file, or its content, gives your own.
     crop : str or box, optional
         The box that the models see, the whole picture by default.
     align : {"detect", "none"}, optional
@@ -111,8 +119,15 @@ def screen(
     True
     """
     goal = Objective.parse(objective)
+    start = list(start) if isinstance(start, list | tuple) else [start]
+    if bool(start) == (candidates is not None):
+        raise InputError("give either a number of candidates, or models to start from")
+    if start and strategy is not None:
+        raise InputError("a strategy chooses among random candidates, so it does not go with start")
     if strategy is None:
-        strategy = "random" if goal.function else "halving"
+        strategy = "random" if goal.function or start else "halving"
+    if candidates is None:
+        candidates = len(start)
     if align is None:
         align = "detect" if goal.kind == "verify" else "none"
     check_choice("strategy", strategy, STRATEGIES)
@@ -125,16 +140,19 @@ def screen(
     if scheduler is not None:
         cluster.check_scheduler(scheduler)
     searched = paper_space(layers) if space is None else read_space(space, layers)
+    founders = starting_candidates(start, searched)
     box = crops.parse_crop("whole" if crop is None else crop)
     settings = {
         "objective": goal.kind,
         "layers": layers,
-        "strategy": strategy,
+        "strategy": "start" if start else strategy,
         "space": searched.layout(),
         "crop": list(box),
         "align": align,
         "readout": READOUT_VERSION,
     }
+    if start:
+        settings["start"] = digest(*(founder.spec for founder in founders))
     prepare = Prepare(box, searched.input_size)
     output = Output(out, "screen", FILES)
     with runtime.settings(jobs=jobs, device=device, progress=progress), open_store(out) as store:
@@ -142,6 +160,8 @@ def screen(
             devices.torch_device()  # Refuses a missing GPU before the pictures are read.
         store.check(settings | {"seed": seed})
         task = goal.task(dataset, columns, prepare, align, seed, strict)
+        if searched.walk:
+            task = task.walked()
         size = {"dataset": task.name, "candidates": candidates, "refine": refine}
         made = provenance.record(size | settings | dict(task.targets), seed, task.checksum)
         if is_outdated(store, task):
@@ -152,10 +172,15 @@ def screen(
                 if goal.function:
                     check_same_function(store, execute)
                 study = Study(store, execute)
-                STRATEGIES[strategy](searched, seed, candidates, study.run_trials)
+                if founders:
+                    study.run_trials(founders, FULL)
+                else:
+                    STRATEGIES[strategy](searched, seed, candidates, study.run_trials)
                 best, last = ranked(study.trials), len(task.rungs) - 1
-                if refine:
-                    short = FULL if goal.function else FULL - 1
+                short = FULL if goal.function else FULL - 1
+                if refine and searched.walk:
+                    best = walk(searched, seed, refine, best, last, study.run_trials, short)
+                elif refine:
                     best = refinement.refine(
                         searched, seed, refine, best, last, study.run_trials, short
                     )

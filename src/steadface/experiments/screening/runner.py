@@ -1,7 +1,8 @@
-"""Runs one candidate on one rung. The same code serves local threads and a cluster's workers."""
+"""Runs candidates on a rung. The same code serves local threads and a cluster's workers."""
 
 import threading
 import time
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import nullcontext
 
@@ -12,9 +13,11 @@ from steadface.base.errors import InputError, SteadfaceError
 from steadface.experiments.screening.task import ScreeningTask
 from steadface.experiments.screening.trials import Candidate, Trial
 from steadface.representations.cortex.ht.model import HT
-from steadface.representations.cortex.ht.spec import Spec, output_shape
+from steadface.representations.cortex.ht.spec import output_shape
+from steadface.representations.cortex.ht.tuned.halves import Halves, bytes_between
 
 _CHUNK = 128  # Pictures between two looks at whether to stop.
+_MOST_SHARED_BYTES = 1 << 30  # Of the early maps that a litter keeps.
 _GPU = threading.Lock()  # A model sizes its batches as if it had the GPU's memory to itself.
 
 
@@ -26,7 +29,12 @@ class TrialRunner:
         self._device = device
         self._stopped = threading.Event()
 
-    def run(self, candidate: Candidate, rung: int) -> Trial:
+    def run(self, litter: Sequence[Candidate], rung: int) -> list[Trial]:
+        """Score one of the :func:`litters`, whose early layers are computed once."""
+        early: list[np.ndarray] = []
+        return [self._trial(candidate, rung, early) for candidate in litter]
+
+    def _trial(self, candidate: Candidate, rung: int, early: list[np.ndarray]) -> Trial:
         with runtime.as_worker(self._device):
             on_gpu = devices.torch_device() is not None  # A missing GPU is no candidate's fault.
             clock = time.perf_counter if on_gpu else time.thread_time
@@ -34,7 +42,7 @@ class TrialRunner:
             try:
                 with _GPU if on_gpu else nullcontext():
                     started = clock()
-                    maps = self._maps(candidate.spec, self._task.rung(rung).pictures)
+                    maps = self._maps(candidate, rung, None if on_gpu else early)
                 score = self._task.rung(rung).score(maps)
             except CancelledError:
                 raise
@@ -48,14 +56,26 @@ class TrialRunner:
         """Make the trials under way give up soon."""
         self._stopped.set()
 
-    def _maps(self, spec: Spec, pictures: np.ndarray) -> np.ndarray:
-        model, shape = HT(spec), output_shape(spec)
-        maps = np.empty((len(pictures), *shape), np.float32)
+    def _maps(self, candidate: Candidate, rung: int, early: list[np.ndarray] | None) -> np.ndarray:
+        spec, count = candidate.spec, len(self._task.rung(rung).pictures)
+        # Halves round otherwise, so the choice must not hang on which siblings are still to run.
+        is_halved = candidate.shares and len(spec.layers) > 1
+        if early is not None and is_halved and count * bytes_between(spec) <= _MOST_SHARED_BYTES:
+            halves = Halves(spec)
+            early[:] = early or [halves.early(images) for images in self._images(rung)]
+            chunks: Iterator[np.ndarray] = map(halves.late, early)
+        else:
+            chunks = map(HT(spec).transform, self._images(rung))
+        maps = np.empty((count, *output_shape(spec)), np.float32)
+        for start, chunk in zip(range(0, count, _CHUNK), chunks, strict=True):
+            if not np.isfinite(chunk).all():
+                raise InputError("its features are not finite")
+            maps[start : start + _CHUNK] = chunk.reshape(-1, *maps.shape[1:])
+        return maps
+
+    def _images(self, rung: int) -> Iterator[np.ndarray]:
+        pictures = self._task.rung(rung).pictures
         for start in range(0, len(pictures), _CHUNK):
             if self._stopped.is_set():
                 raise CancelledError
-            vectors = model.transform(self._task.images[pictures[start : start + _CHUNK]])
-            if not np.isfinite(vectors).all():
-                raise InputError("its features are not finite")
-            maps[start : start + _CHUNK] = vectors.reshape(-1, *shape)
-        return maps
+            yield self._task.images[pictures[start : start + _CHUNK]]

@@ -6,6 +6,7 @@ keeps Pinto & Cox's values.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -16,7 +17,7 @@ from steadface.base.formats import check_version
 from steadface.base.storage import PathLike
 from steadface.representations.cortex.ht.spec import Spec, output_shape, plain_fields, read_fields
 
-VERSION = 1
+VERSION = 2  # It adds `walk`. A space without that is written as version 1.
 MAX_LAYERS = 8
 MAX_CHOICES = 100
 MAX_DRAWS = 1000
@@ -35,7 +36,17 @@ _INSERTED: Choices = {
     "pool.stride": (1,),
     "norm.size": (1, 3),
 }
-_LABELS = ("version", "name", "about", "provenance")
+# What differs in the wide space, by the end of a parameter's name. Each list is in order.
+_WIDE: Choices = {
+    "filter.size": (2, 3, 4, 5, 7, 9),
+    "pool.size": (2, 3, 4, 5, 7, 9),
+    "norm.size": (1, 3, 5, 7, 9),
+    "norm.rho": (0.03, 0.1, 0.3, 1, 3, 10, 30),
+    "norm.tau": (0.1, 0.3, 1, 3, 10),
+}
+_WIDE_FILTERS = (16, 32, 48, 64, 96, 128)
+_WIDE_LAST_FILTERS = (256, 512, 1024)
+_NOT_PARAMETERS = ("version", "name", "about", "provenance", "walk")
 
 
 @dataclass(frozen=True)
@@ -44,6 +55,17 @@ class Space:
 
     layers: int
     choices: Choices
+    walk: bool = False  # Whether refining walks in it, with a narrow last layer until the end.
+
+    @property
+    def width(self) -> str:
+        """The name of the last layer's number of filters."""
+        return f"layer{self.layers}.filter.n_filters"
+
+    @property
+    def widths(self) -> list[int]:
+        """The numbers of filters that the last layer may have, the fewest first."""
+        return sorted(int(filters or 0) for filters in self.choices[self.width])
 
     @property
     def input_size(self) -> int:
@@ -51,8 +73,12 @@ class Space:
 
     @property
     def open_choices(self) -> Choices:
-        """The parameters that have more than one value."""
-        return {name: values for name, values in self.choices.items() if len(values) > 1}
+        """The parameters that the search varies."""
+        return {
+            name: values
+            for name, values in self.choices.items()
+            if len(values) > 1 and not (self.walk and name == self.width)
+        }
 
     def draw(self, seed: int, number: int) -> Spec:
         """Candidate ``number``, drawn uniformly. It depends on nothing but the two arguments."""
@@ -73,6 +99,8 @@ class Space:
             name: chosen.get(name, values[0]) if values else random_number(seed, number, name)
             for name, values in self.choices.items()
         }
+        if self.walk:
+            values[self.width] = self.widths[0]
         return self.spec(values)
 
     def spec(self, values: dict[str, Value]) -> Spec:
@@ -84,7 +112,8 @@ class Space:
     def layout(self) -> dict[str, Any]:
         """The content of a space file that gives this space."""
         listed = {name: values for name, values in self.choices.items() if values}
-        return {"version": VERSION} | _nest(listed, self.layers)
+        header = {"version": VERSION, "walk": True} if self.walk else {"version": 1}
+        return header | _nest(listed, self.layers)
 
 
 def paper_space(layers: int) -> Space:
@@ -108,8 +137,29 @@ def paper_space(layers: int) -> Space:
     return Space(layers, choices)
 
 
+def wide_space(layers: int) -> Space:
+    """The paper's space with finer steps, further ends, and a far wider last layer."""
+    paper = paper_space(layers)
+    choices = dict(paper.choices)
+    for name, values in paper.choices.items():
+        if name.endswith("n_filters"):
+            most = max(filters or 0 for filters in values)
+            choices[name] = tuple(filters for filters in _WIDE_FILTERS if filters <= most)
+        for ending, wider in _WIDE.items():
+            if name.endswith(ending) and values in (_SIDES, _GAINS):
+                choices[name] = wider
+    return Space(layers, choices | {paper.width: _WIDE_LAST_FILTERS}, walk=True)
+
+
 def read_space(source: PathLike | Mapping[str, Any], layers: int) -> Space:
-    """The paper's space, with the changes that a file, or its content, asks for."""
+    """The space named ``wide``, or the paper's with the changes that a file or a dict asks for."""
+    if str(source).lower() == "wide":
+        if Path(str(source)).is_file():
+            raise InputError(
+                f"{source}: is both a file here and the name of our wide space; "
+                "rename the file, say to space.json"
+            )
+        return wide_space(layers)
     if isinstance(source, Mapping):
         path, content = "space", plain_fields(source)
     else:
@@ -119,7 +169,9 @@ def read_space(source: PathLike | Mapping[str, Any], layers: int) -> Space:
         changes = {
             name: _checked(paper, name, values) for name, values in _entries(content, layers)
         }
-        space = Space(layers, paper.choices | changes)
+        if not isinstance(walk := content.get("walk", False), bool):
+            raise InputError(f'"walk" must be true or false, not {walk!r:.40}')
+        space = Space(layers, paper.choices | changes, walk)
         if len(space.choices["input_size"]) > 1:
             raise InputError("input_size takes one value, since all candidates see the same pixels")
         space.draw(0, 0)
@@ -143,7 +195,7 @@ def _entries(content: Any, layers: int) -> Iterator[tuple[str, Any]]:
     if not isinstance(content, dict):
         raise InputError("expected a JSON object, laid out like a spec")
     check_version("space", content, VERSION)
-    fields = {key: value for key, value in content.items() if key not in _LABELS}
+    fields = {key: value for key, value in content.items() if key not in _NOT_PARAMETERS}
     common, each = fields.pop("every_layer", {}), fields.pop("layers", [{}] * layers)
     if not isinstance(each, list | tuple) or len(each) != layers:
         raise InputError(f'"layers" must be a list of {layers}, one for each layer; {{}} keeps one')

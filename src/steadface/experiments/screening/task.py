@@ -1,7 +1,7 @@
 """What candidates are scored on: pictures, and rungs that cost ever more."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, NamedTuple, Protocol
 
@@ -49,10 +49,20 @@ class ScreeningTask:
     rungs: tuple[Rung, ...]
     svm_protocol: str = ""  # Of the rung after the full one, if there is one.
     held_out: Rung | None = None
+    # A walk takes many small steps, so it may need a quicker and smoother score than the full one.
+    for_walks: tuple[Rung, str] | None = None  # With its protocol.
     targets: Mapping[str, str] = field(default_factory=dict)  # Digests of what models must fit.
 
     def rung(self, number: int) -> Rung:
         return self.held_out if self.held_out and number == HELD_OUT else self.rungs[number]
+
+    def walked(self) -> "ScreeningTask":
+        """The task as a screen of a space that is walked takes it."""
+        if self.for_walks is None:
+            return self
+        rung, protocol = self.for_walks
+        rungs = (*self.rungs[:FULL], rung, *self.rungs[FULL + 1 :])
+        return replace(self, rungs=rungs, protocol=protocol)
 
 
 def model_inputs(data: Dataset, prepare: Prepare) -> np.ndarray:

@@ -11,6 +11,7 @@ class Candidate(NamedTuple):
     number: int
     spec: Spec
     parent: int | None = None  # The candidate of which it is a neighbour.
+    shares: bool = False  # Whether others are expected to differ from it in the last layer alone.
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,15 @@ class Trial:
 
 # Starts candidates on a rung in the order given, and yields their trials as they arrive.
 Executor = Callable[[Sequence[Candidate], int], Iterator[list[Trial]]]
+
+
+def litters(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
+    """Group the candidates that share all layers but the last. Each other one stands alone."""
+    groups: dict[object, list[Candidate]] = {}
+    for one in candidates:
+        key = (one.spec.input_norm, one.spec.layers[:-1]) if one.shares else one.number
+        groups.setdefault(key, []).append(one)
+    return list(groups.values())
 
 
 def merit(trial: Trial) -> tuple[bool, int, float, int]:
