@@ -44,9 +44,11 @@ plugins:
             docstring_style: numpy
             docstring_section_style: list
             docstring_options: {warn_missing_types: false, warn_unknown_params: false}
+            extensions: [tools/site_hooks.py]
             heading_level: 3
-            inherited_members: true
             line_length: 90
+            merge_init_into_class: true
+            show_bases: false
             show_labels: false
             separate_signature: true
             show_root_heading: true

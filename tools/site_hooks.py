@@ -4,9 +4,10 @@ import html
 import inspect
 import posixpath
 import re
-from itertools import takewhile
+from itertools import groupby, takewhile
 from pathlib import Path
 
+import griffe
 import typer
 from mkdocs.structure.files import File
 
@@ -73,6 +74,23 @@ def on_page_content(content, **_):
     return re.sub(role, r'<autoref identifier="\1" optional><code>\1</code></autoref>', content)
 
 
+class SharedDescriptions(griffe.Extension):
+    """Keeps ``jobs, device`` as one entry. Griffe repeats it, with the first name's default."""
+
+    def on_object(self, *, obj, **_):
+        for section in obj.docstring.parsed if obj.docstring else ():
+            if section.kind.value in ("parameters", "attributes"):
+                groups = groupby(section.value, lambda entry: entry.description or entry.name)
+                section.value = [self.merged(*entries) for _, entries in groups]
+
+    @staticmethod
+    def merged(first, *others):
+        if others:
+            first.name = ", ".join(entry.name for entry in (first, *others))
+            first.annotation = first.value = None
+        return first
+
+
 def as_markdown(help_text):
     """Help is plain text, in which only backquotes mark anything."""
     parts = " ".join(help_text.split()).split("`")
@@ -117,6 +135,7 @@ def public_members(kind):
         for name, member in vars(base).items()
         if base.__module__.startswith("steadface.")
         and not name.startswith(("_", "set_"))  # scikit-learn adds the second kind.
+        and inspect.isroutine(getattr(member, "fget", member))
         and "----" in (member.__doc__ or "")
     ]
 
@@ -124,7 +143,7 @@ def public_members(kind):
 def entry(thing, path):
     """What mkdocstrings replaces with a docstring."""
     members = public_members(thing) if inspect.isclass(thing) else []
-    return f"::: {path}\n    options: {{members: {list(dict.fromkeys(members))}}}"
+    return f"::: {path}\n    options: {{members: {members or False}, inherited_members: {members}}}"
 
 
 def public_names():

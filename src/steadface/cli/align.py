@@ -14,7 +14,7 @@ def command(
     paths: Annotated[
         list[Path],
         typer.Argument(
-            metavar="PATH...", help="Photographs, folders of them, or a table that lists them."
+            metavar="PATH", help="Photographs, folders of them, or a table that lists them."
         ),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")],

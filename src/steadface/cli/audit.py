@@ -46,7 +46,7 @@ def command(
     models: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[MODEL]...",
+            metavar="MODEL",
             help=f"{MODEL_HELP}  [default: pixels v1-like ht-l2 ht-l3]",
         ),
     ] = None,

@@ -17,7 +17,7 @@ def command(
     people: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[PEOPLE]",
+            metavar="PEOPLE",
             help="Photographs of ten people or more, on which to measure the thresholds: a folder "
             "with a sub-folder for each person, or a table.",
         ),

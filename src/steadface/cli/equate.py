@@ -12,7 +12,7 @@ from steadface.cli._subcommand import subcommand
 def command(
     result: "steadface.Equated",
     paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Photographs, or folders of them.")
+        list[Path], typer.Argument(metavar="PATH", help="Photographs, or folders of them.")
     ],
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="The folder for the images and manifest.csv.")

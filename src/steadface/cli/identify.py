@@ -13,7 +13,7 @@ from steadface.cli._verdicts import describe_face, describe_thresholds
 def command(
     found: "steadface.Identifications",
     photos: Annotated[
-        list[Path], typer.Argument(metavar="PHOTO...", help="Photographs, or folders of them.")
+        list[Path], typer.Argument(metavar="PHOTO", help="Photographs, or folders of them.")
     ],
     gallery: Annotated[
         Path,

@@ -111,7 +111,9 @@ def equate(
 
     Returns
     -------
-    A result with the count of ``images``, the path of the ``manifest``, and what was ``skipped``.
+    Equated
+        A result with the count of ``images``, the path of the ``manifest``, and what was
+        ``skipped``.
 
     Examples
     --------

@@ -174,8 +174,9 @@ def render(
 
     Returns
     -------
-    A result with the counts of ``images`` and ``identities``, the path of the ``manifest``, the
-    count of ``photographs`` in the pool of backgrounds, and the run's ``provenance``.
+    RenderResult
+        A result with the counts of ``images`` and ``identities``, the path of the ``manifest``, the
+        count of ``photographs`` in the pool of backgrounds, and the run's ``provenance``.
 
     Examples
     --------

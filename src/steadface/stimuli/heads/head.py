@@ -134,7 +134,8 @@ class Head(Solid):
 
         Returns
         -------
-        A head with their mean shape and colouring.
+        Head
+            A head with their mean shape and colouring.
 
         Examples
         --------
@@ -166,7 +167,8 @@ class Head(Solid):
 
         Returns
         -------
-        A new head.
+        Head
+            A new head.
 
         Examples
         --------
@@ -190,7 +192,8 @@ class Head(Solid):
 
         Returns
         -------
-        An object with the method :meth:`render`, centred and scaled to a head's size.
+        Solid
+            An object with the method :meth:`render`, centred and scaled to a head's size.
 
         Examples
         --------
@@ -218,7 +221,8 @@ class Head(Solid):
 
         Returns
         -------
-        An object with the method :meth:`render`.
+        Solid
+            An object with the method :meth:`render`.
 
         Examples
         --------

@@ -51,8 +51,9 @@ class Solid(Drawable):
 
         Returns
         -------
-        A rendering, with its ``pixels``, ``landmarks``, ``depth`` and ``mask``. Every model takes
-        one, and a notebook shows it.
+        Rendering
+            A rendering, with its ``pixels``, ``landmarks``, ``depth`` and ``mask``. Every model
+            takes one, and a notebook shows it.
 
         Examples
         --------

@@ -101,7 +101,8 @@ class HT(Portable, Representation):
 
         Returns
         -------
-        The new model, which has no thresholds. Its other layers keep their seeds.
+        HT
+            The new model, which has no thresholds. Its other layers keep their seeds.
 
         Examples
         --------
@@ -123,7 +124,8 @@ class HT(Portable, Representation):
 
         Returns
         -------
-        For each of ``layers``, a float32 array of shape (pictures, rows, columns, channels).
+        dict
+            For each of ``layers``, a float32 array of shape (pictures, rows, columns, channels).
 
         Examples
         --------
@@ -139,8 +141,9 @@ class HT(Portable, Representation):
 
         Returns
         -------
-        A ``torch.nn.Module`` from grey pictures in 0..1, of shape (batch, 1, size, size), to the
-        model's vectors. It does not crop. Its parameters are the filters, and start frozen.
+        torch.nn.Module
+            A ``torch.nn.Module`` from grey pictures in 0..1, of shape (batch, 1, size, size), to
+            the model's vectors. It does not crop. Its parameters are the filters, and start frozen.
 
         Examples
         --------
