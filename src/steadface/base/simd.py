@@ -17,6 +17,7 @@ float32 arrays whose last axis is contiguous. No index is checked.
 import inspect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -77,6 +78,10 @@ class Int:
     def at_most(self, other: "Int | int") -> "Int":
         return Int(_code.select(self < other, self.ir, Int(other).ir))
 
+    def wrapped(self, period: int) -> "Int":
+        """The remainder of a division by ``period``, for a number below twice that."""
+        return Int(_code.select(self < period, self.ir, (self - period).ir))
+
 
 class Vector:
     """``LANES`` floats in a register. A Python number stands for itself in every lane."""
@@ -113,6 +118,9 @@ class Vector:
 
     def sqrt(self) -> "Vector":
         return _builtin("sqrt", self)
+
+    def truncated(self) -> "Vector":
+        return _builtin("trunc", self)
 
     def at_least(self, other: "Vector | float") -> "Vector":
         return self.if_above(other, self, other)
@@ -159,6 +167,19 @@ class Array:
     def store(self, value: Vector, *index: Int | int) -> None:
         _code.store(value.ir, self._address(index, _VECTOR), align=4)
 
+    def store_integers(self, value: Vector, *index: Int | int) -> None:
+        """Store whole numbers into an int32 array."""
+        _code.store(_code.fptosi(value.ir, _BITS), self._address(index, _BITS), align=4)
+
+    def load_integer(self, *index: Int | int) -> Int:
+        """One element of an int32 array."""
+        return Int(_code.sext(_code.load(self._address(index, _LANE)), _INT))
+
+    def increment(self, *index: Int | int) -> None:
+        """Add 1 to an element of an int32 array."""
+        address = self._address(index, _LANE)
+        _code.store(_code.add(_code.load(address), _LANE(1)), address)
+
     def broadcast(self, *index: Int | int) -> Vector:
         """One element, in every lane."""
         return Vector(_code.load(self._address(index, _FLOAT)))
@@ -193,6 +214,16 @@ class Variable:
     @value.setter
     def value(self, new: Any) -> None:
         _code.store(self._kind(new).ir, self._slot)
+
+
+def dot(weights: Sequence[float] | np.ndarray, values: Sequence[Any]) -> Any:
+    """Sum vectors with constant weights. A weight of 0 costs nothing, and one of 1 no product."""
+    terms = [(w, value) for w, value in zip(weights, values, strict=True) if abs(w) > 1e-12]
+    (weight, value), *rest = sorted(terms, key=lambda term: term[0] != 1)
+    total = value * weight
+    for weight, value in rest:
+        total = total.plus_product(value, weight)
+    return total
 
 
 def loop(*bounds: Int | int) -> Iterator[Int]:
@@ -264,7 +295,7 @@ def flat(typing_context: Any, kind: Any) -> Any:
 
 def zeros(*shape: int) -> np.ndarray:
     """A float32 array that starts on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape))
+    size = prod(shape)
     memory = np.zeros(size + 16, np.float32)
     return memory[-memory.ctypes.data % 64 // 4 :][:size].reshape(shape)
 

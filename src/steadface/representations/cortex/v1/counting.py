@@ -1,66 +1,90 @@
-"""Histograms of all channels at once. Normalised maps are never stored, only worked out again."""
+"""Histograms of a map and of the normalised map, which is never stored, only worked out again.
+
+Adding to a count is the slow step. So each value adds to one cell of a table of both histograms'
+bins, whose row and column sums are the two histograms.
+"""
 
 import numpy as np
 
 from steadface.base import simd
 from steadface.base.compiled import njit
-from steadface.base.simd import LANES, Array, Int, Variable
-from steadface.representations.cortex.v1 import layout
-from steadface.representations.cortex.v1.gabor import CHANNELS
-from steadface.representations.cortex.v1.layout import LEAST_SPAN
+from steadface.base.simd import LANES, Array, Int, Vector
+from steadface.representations.cortex.v1.layout import LEAST_SPAN, bins_per_block
 from steadface.representations.cortex.v1.separable import ORDER
 
-
-def histograms(maps: np.ndarray, norms: np.ndarray, divisions: int, section: np.ndarray) -> None:
-    """Write the counts of (maps − norms[:, 0]) × norms[:, 1] into ``section``.
-
-    ``maps`` has its channels in ``ORDER`` and may have columns to spare; ``norms`` has none.
-    """
-    height, _, width = norms.shape
-    bins = layout.bins_per_block(divisions)
-    counts = section[: CHANNELS * divisions**2 * bins].reshape(CHANNELS, -1, bins)
-    for block, (rows, columns) in enumerate(layout.blocks((height, width), divisions)):
-        counts[ORDER, block] = _count(maps[rows], norms[rows], columns.start, columns.stop, bins).T
+COARSE_BINS, FINE_BINS = bins_per_block(2), bins_per_block(1)
+_CELLS = COARSE_BINS * FINE_BINS
+_TABLE_STARTS = np.arange(LANES, dtype=np.float32) * _CELLS
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _count(maps: np.ndarray, norms: np.ndarray, left: int, right: int, bins: int) -> np.ndarray:
-    low, high = np.full(CHANNELS, np.inf, np.float32), np.full(CHANNELS, -np.inf, np.float32)
-    for y in range(len(maps)):
-        _widen(maps[y], norms[y], left, right, low, high)
-    gains = np.empty(CHANNELS, np.float32)
-    for channel in range(CHANNELS):
-        span = high[channel] - low[channel]
-        if not span > LEAST_SPAN:
-            span, low[channel] = np.float32(1), low[channel] - 0.5
-        gains[channel] = bins / span
+def count_block(
+    block: np.ndarray, norms: np.ndarray, extremes: np.ndarray, coarse: np.ndarray, fine: np.ndarray
+) -> None:
+    """Add the counts of ``block`` to ``coarse``, and those of (block − mean) × scale to ``fine``.
 
-    # Successive counts are for different channels, so none waits for the one before.
-    counts = np.zeros(bins * CHANNELS, np.uint16)
-    places = np.empty((right - left, CHANNELS), np.float32)
-    slots = np.empty(places.size, np.uint16)
-    for y in range(len(maps) - 1, -1, -1):  # The last rows are still in the cache.
-        for x in range(left, right):
-            values, mean, scale = maps[y, x], norms[y, 0, x], norms[y, 1, x]
-            start = np.uintp((x - left) * CHANNELS)
-            for channel in range(CHANNELS):
-                place = ((values[channel] - mean) * scale - low[channel]) * gains[channel]
-                bin_ = np.int32(min(place, np.float32(bins - 1)))
-                slots[start + np.uintp(channel)] = bin_ * CHANNELS + channel
-        for slot in slots:
-            counts[slot] += 1
-    return counts.reshape(bins, CHANNELS)
+    ``block`` is (vector, row, column, lane), ``norms`` is (row, mean or scale, column), and
+    ``extremes`` is (plain or normalised, least or most, place). The counts are (channel, bin).
+    """
+    scales = np.empty((2, 2, LANES), np.float32)
+    # One vector's tables stay in the cache. Counts of 16 bits would be slower to add to.
+    tables = np.zeros(LANES * _CELLS, np.int32)
+    cells, sums = np.empty(block.shape[2] * LANES, np.int32), np.empty(FINE_BINS, np.int32)
+    for vector in range(len(block)):
+        for lane in range(LANES):
+            for kind, bins in enumerate((COARSE_BINS, FINE_BINS)):
+                low = extremes[kind, 0, vector * LANES + lane]
+                span = extremes[kind, 1, vector * LANES + lane] - low
+                if not span > LEAST_SPAN:
+                    span, low = np.float32(1), low - np.float32(0.5)
+                scales[kind, 0, lane], scales[kind, 1, lane] = low, bins / span
+        _tally(block[vector], norms, scales, _TABLE_STARTS, cells, tables)
+        for lane in range(LANES):
+            channel = ORDER[vector * LANES + lane]
+            for bin_ in range(FINE_BINS):
+                sums[bin_] = 0
+            for row in range(COARSE_BINS):
+                start, total = np.uintp(lane * _CELLS + row * FINE_BINS), np.int32(0)
+                for bin_ in range(FINE_BINS):
+                    count = tables[start + np.uintp(bin_)]
+                    sums[bin_] += count
+                    total = np.int32(total + count)
+                    tables[start + np.uintp(bin_)] = 0
+                coarse[channel, row] += total
+            for bin_ in range(FINE_BINS):
+                fine[channel, bin_] += sums[bin_]
 
 
 @simd.kernel
-def _widen(row: Array, norms: Array, left: Int, right: Int, low: Array, high: Array) -> None:
-    places = range(0, CHANNELS, LANES)
-    extremes = [(Variable(low.load(place)), Variable(high.load(place))) for place in places]
-    for x in simd.loop(left, right):
-        mean, scale = norms.broadcast(0, x), norms.broadcast(1, x)
-        for place, (least, most) in zip(places, extremes, strict=True):
-            value = (row.load(x, place) - mean) * scale
-            least.value, most.value = least.value.at_most(value), most.value.at_least(value)
-    for place, (least, most) in zip(places, extremes, strict=True):
-        low.store(least.value, place)
-        high.store(most.value, place)
+def _tally(
+    block: Array, norms: Array, scales: Array, table_starts: Array, cells: Array, tables: Array
+) -> None:
+    """Find each row's ``cells`` while those of the row before are counted."""
+    height, width, _ = block.shape
+    starts = table_starts.load(0)
+    lows_and_gains = [(scales.load(kind, 0, 0), scales.load(kind, 1, 0)) for kind in (0, 1)]
+
+    def bin_of(value: Vector, kind: int, bins: int) -> Vector:
+        low, gain = lows_and_gains[kind]
+        return ((value - low) * gain).at_most(bins - 1).truncated()
+
+    def find(y: Int | int, x: Int) -> None:
+        block.prefetch(y + 2, x, 0)
+        value = block.load(y, x, 0)
+        normalised = (value - norms.broadcast(y, 0, x)) * norms.broadcast(y, 1, x)
+        row_start = starts.plus_product(bin_of(value, 0, COARSE_BINS), FINE_BINS)
+        cells.store_integers(row_start + bin_of(normalised, 1, FINE_BINS), x * LANES)
+
+    def count(x: Int) -> None:
+        for lane in range(LANES):
+            tables.increment(cells.load_integer(x * LANES + lane))
+
+    with simd.when(height > 0):
+        for x in simd.loop(width):
+            find(0, x)
+        for y in simd.loop(1, height):
+            for x in simd.loop(width):
+                count(x)
+                find(y, x)
+        for x in simd.loop(width):
+            count(x)

@@ -1,5 +1,7 @@
 """The sizes that all versions of the model share, and where things lie in a map and a vector."""
 
+from itertools import accumulate, pairwise
+
 import numpy as np
 
 from steadface.representations.cortex.v1.gabor import CHANNELS
@@ -26,8 +28,8 @@ SECTIONS = {
 
 def sections(vectors: np.ndarray) -> dict[str, np.ndarray]:
     """Views of the six parts of the last axis."""
-    ends = np.cumsum(list(SECTIONS.values()))
-    return dict(zip(SECTIONS, np.split(vectors, ends[:-1], axis=-1), strict=True))
+    edges = pairwise(accumulate(SECTIONS.values(), initial=0))
+    return {name: vectors[..., slice(*ends)] for name, ends in zip(SECTIONS, edges, strict=True)}
 
 
 def pool_centres(side: int) -> np.ndarray:

@@ -19,6 +19,8 @@ from typing import Any
 
 import numpy as np
 
+from steadface.base.simd import dot
+
 _THIRDS_OF_A_TURN = np.exp(2j * np.pi * np.arange(3) / 3)
 
 Value = Any  # A `simd.Vector` in a kernel, or a `_Row` that records what would be done to one.
@@ -119,15 +121,6 @@ TILES = {
         Tile(False, (1.11, 1.71), (49, 77)),
     )
 }
-
-
-def dot(weights: Sequence[float] | np.ndarray, values: Sequence[Value]) -> Value:
-    terms = [(w, value) for w, value in zip(weights, values, strict=True) if abs(w) > 1e-12]
-    (weight, value), *rest = sorted(terms, key=lambda term: term[0] != 1)
-    total = value * weight
-    for weight, value in rest:
-        total = total.plus_product(value, weight)
-    return total
 
 
 @cache

@@ -8,8 +8,8 @@ from functools import partial, reduce
 from operator import add, sub
 
 from steadface.base import simd
-from steadface.base.simd import LANES, Array, Int, Vector, loop, when
-from steadface.representations.cortex.ht.tuned.tiles import TILES, Tile, dot
+from steadface.base.simd import LANES, Array, Int, Vector, dot, loop, when
+from steadface.representations.cortex.ht.tuned.tiles import TILES, Tile
 
 
 @simd.kernel
