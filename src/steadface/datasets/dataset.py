@@ -229,22 +229,29 @@ def with_pictures(data: Dataset) -> Dataset:
     return data
 
 
-def with_people(data: Dataset, *, several: bool = False) -> Dataset:
-    """Select the rows whose person is known. Refuse none, or one folder if ``several`` must be."""
+def with_people(data: Dataset, *, several: bool = False, called: str = "person") -> Dataset:
+    """Select the rows whose person is known. Refuse none, or one folder if ``several`` must be.
+
+    ``called`` is the messages' word for a person, such as ``"class"``.
+    """
     known = set(data.people or ()) - {""}
     if data.folder == Path(data.source) and len(known) < (2 if several else 1):
         where = f"only in {min(known)}" if known else "in no sub-folder"
+        table = ", or else give a table of `path` and `person` in its place" * (called == "person")
         raise InputError(
-            f"{data.source}: holds pictures, but {where}; expected one sub-folder "
-            "for each person, or else give a table of `path` and `person` in its place"
+            f"{data.source}: holds pictures, but {where}; "
+            f"expected one sub-folder for each {called}{table}"
         )
     if not known:
         how = (
-            "name their column with --columns person=…" if data.roles else "give each one's person"
+            "name their column with --columns person=…"
+            if data.roles
+            else f"give each one's {called}"
         )
-        raise InputError(f"{data.source}: does not tell who is who in its pictures; {how}")
+        what = "who is who in" if called == "person" else f"the {called} of"
+        raise InputError(f"{data.source}: does not tell {what} its pictures; {how}")
     if unknown := data.people.count(""):
-        progress.note(f"{data.source}: leaving out {unknown:,} pictures of no known person")
+        progress.note(f"{data.source}: leaving out {unknown:,} pictures of no known {called}")
     return data.select(np.array(data.people, bool)) if unknown else data
 
 

@@ -98,9 +98,9 @@ def open_pictures(source: Source, columns: Columns = None) -> Dataset:
     return with_pictures(open_dataset(source, columns, ALL_PAIRS, labelled=False))
 
 
-def open_people(source: Source, columns: Columns = None) -> Dataset:
+def open_people(source: Source, columns: Columns = None, called: str = "person") -> Dataset:
     """Open the pictures whose people are known."""
-    return with_people(with_pictures(open_dataset(source, columns, ALL_PAIRS)))
+    return with_people(with_pictures(open_dataset(source, columns, ALL_PAIRS)), called=called)
 
 
 def open_pairs(

@@ -77,6 +77,14 @@ def test_one_class_is_refused(tmp_path):
         search({"a": PICTURES[:5], "b": PICTURES[5:]}, objective="classify", out=tmp_path)
 
 
+def test_pictures_with_no_classes_are_refused_without_a_word_of_people(tmp_path):
+    (tmp_path / "flat").mkdir()
+    Image.new("L", (32, 32)).save(tmp_path / "flat/cat.png")
+    for source in tmp_path / "flat", PICTURES:
+        with pytest.raises(InputError, match=r"each (one's )?class$"):
+            search(source, objective="classify", out=tmp_path / "out")
+
+
 def test_a_screen_of_the_last_release_was_one_to_verify(screen, tmp_path):
     screen(out=tmp_path, candidates=1)
     with closing(sqlite3.connect(tmp_path / "screen.sqlite")) as database, database:

@@ -69,7 +69,7 @@ class Objective:
 
             return rdm_task(open_pictures(source, columns), self.file, prepare, align, seed)
         if self.kind == "classify":
-            return class_task(open_people(source, columns), prepare, align, seed, strict)
+            return class_task(open_people(source, columns, "class"), prepare, align, seed, strict)
         pairs = open_pairs(source, seed=seed, columns=columns, development=True, strict=strict)
         return verification_task(pairs, prepare, align, seed, strict)
 
