@@ -234,6 +234,72 @@ def test_few_strangers_do_not_loosen_the_threshold_of_a_gallery():
     assert "too few searches to measure an FPIR of 1%" in said(result)
 
 
+def badges(seed, badge_noise, camera_noise, people=60):
+    """One badge and eight camera pictures of each person, so most genuine pairs hold no badge."""
+    rng, who = np.random.default_rng(seed), np.repeat(np.arange(people), 9)
+    is_badge = np.arange(len(who)) % 9 == 0
+    noise = np.where(is_badge, badge_noise, camera_noise)[:, None] * rng.normal(size=(len(who), 32))
+    centres = np.random.default_rng(0).normal(size=(people, 32))
+    return table(centres[who] + noise, who, kind=np.where(is_badge, "badge", "camera"))
+
+
+def test_a_gate_with_a_gallery_fails_on_a_loss_in_the_searches_alone():
+    old, new = badges(1, 0.1, 1.3), badges(2, 2.5, 0.3)
+    assert evaluate(new, baseline=stored(evaluate(old))).passed
+    before = evaluate(old, gallery="kind=badge")
+    assert evaluate(old, baseline=stored(before)).passed
+    result = evaluate(new, baseline=stored(before))
+    check = result.baseline[0]
+    assert (check.measure, check.worse, result.passed) == ("fnir", True, False)
+    assert check.before == before.best.fnir < check.after == result.best.fnir
+    assert "Its FNIR went from" in said(result)
+
+
+def test_searches_too_few_for_a_threshold_are_gated_at_rank_1():
+    old = badges(1, 0.5, 0.5, people=2)
+    baseline = stored(evaluate(old, gallery="kind=badge"))
+    swapped = old.vectors[[9, *range(1, 9), 0, *range(10, 18)]]
+    result = evaluate(table(swapped, old.people, **old.columns), baseline=baseline)
+    check = result.baseline[0]
+    assert result.best.identification.threshold is None
+    assert (check.measure, check.before, check.after, check.worse) == ("fnir", 0, 1, True)
+
+
+def test_a_gallery_ranks_models_by_their_searches():
+    class Half(steadface.Representation):
+        size = 32, 2
+
+        def __init__(self, row):
+            super().__init__()
+            self.row = row
+
+        def encode(self, pixels):
+            return pixels[self.row] - pixels[self.row].mean()
+
+    searcher, matcher = badges(1, 0.1, 1.3, 20), badges(2, 2.5, 0.3, 20)
+    pictures = np.clip(128 + 16 * np.stack([searcher.vectors, matcher.vectors], 1), 0, 255)
+    data = Dataset(list(pictures.astype(np.uint8)), searcher.people, searcher.columns)
+    models = {"matcher": Half(1), "searcher": Half(0)}
+    assert evaluate(data, models, align="none").best.model == "matcher"
+    result = evaluate(data, models, align="none", gallery="kind=badge")
+    assert [(one.better, one.measure) for one in result.comparisons] == [("searcher", "fnir")]
+    assert said(result).startswith("searcher does best.") and "The FNIR is" in said(result)
+
+
+def test_a_baseline_with_other_searches_is_refused():
+    data = badges(1, 0.5, 0.5)
+    baseline = stored(evaluate(data, gallery="kind=badge", fpir=0.1))
+    assert evaluate(data, baseline=baseline).best.identification.target_fpir == 0.1
+    with pytest.raises(InputError, match="cannot be compared at that rate"):
+        evaluate(data, baseline=baseline, fpir=0.2)
+    with pytest.raises(InputError, match="gallery held other pictures"):
+        moved = table(data.vectors, data.people, kind=np.roll(data.columns["kind"], 1))
+        evaluate(moved, baseline=baseline)
+    for options in {"gallery": "kind=badge"}, {"fpir": 0.1}:
+        with pytest.raises(InputError, match="--gallery"):
+            evaluate(data, baseline=stored(evaluate(data)), **options)
+
+
 def test_a_baseline_does_not_pass_its_threshold_for_distances_on_to_similarities():
     vectors, people, _ = signs(0, [3] * 20)
     first, second, score = all_scores(vectors)
@@ -314,7 +380,7 @@ def test_groups_have_their_people_a_ratio_and_a_threshold_for_all():
         max(highest_refused(one, 0.01) for one in (women, men)), abs=1e-6
     )
     assert found.fnmr == pytest.approx(np.mean(score[same] < found.threshold))
-    assert "Strangers of the same sex are let in at 1.8 times" in said(result)
+    assert "of the same sex have an FMR of 1.8%, which is 1.8 times" in said(result)
 
 
 def test_edited_copies_and_one_person_under_two_names_are_suspects():

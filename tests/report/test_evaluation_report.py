@@ -46,18 +46,26 @@ def test_the_page_is_self_contained_fits_a_phone_and_keeps_names_as_text(tmp_pat
 def test_a_lead_is_quoted_in_the_measure_that_showed_it_and_a_tie_is_called_one():
     result = read_results(SAMPLES / "evaluate-results-2.json")
     rates = {"nets/poor": (0.5, 0.1), "nets/good": (0.2, 0.05), "nets/near": (0.21, 0.02)}
-    models = [replace(result.best, model=n, frr=frr, eer=eer) for n, (frr, eer) in rates.items()]
+    models = [
+        replace(result.best, model=n, frr=frr, fnmr=frr, eer=eer) for n, (frr, eer) in rates.items()
+    ]
     real, chance = Difference(0.3, 0.2, 0.4, True), Difference(-0.01, -0.05, 0.03, False)
     comparisons = [
         ModelComparison("nets/poor", "nets/good", real, real, "nets/good", real, "frr"),
         ModelComparison("nets/good", "nets/near", chance, real, "nets/near", chance, "eer"),
     ]
     said = findings(replace(result, models=models, comparisons=comparisons))
-    assert said[0].headline.startswith("good and near tie in the share that they turn away.")
+    assert said[0].headline.startswith("good and near tie.")
     assert said[1:4] == [
-        ("good leads poor by more than chance.", "Turned away: good 20% and poor 50%."),
-        ("The difference within the tie could be chance.", "Turned away: good 20% and near 21%."),
-        ("near has a lower EER than good, by more than chance.", "It is 2%, against 5%."),
+        ("good leads poor by more than chance.", "The FNMR is 20% for good and 50% for poor."),
+        (
+            "The difference within the tie could be chance.",
+            "The FNMR is 20% for good and 21% for near.",
+        ),
+        (
+            "near has a lower equal error rate (EER) than good, by more than chance.",
+            "It is 2%, against 5%.",
+        ),
     ]
     said = findings(replace(result, models=models[:2], comparisons=comparisons[:1]))
     assert said[0].headline.startswith("good does best.")

@@ -95,8 +95,9 @@ def command(
     from steadface.experiments.gated_output import report_folder
 
     groups = (tables.group_table(result.best, name) for name in result.provenance.settings["by"])
-    searches = [tables.identification_table(result)] if gallery else []
-    print_tables([tables.model_table(result), *searches, *groups])
+    searches = [tables.identification_table(result)] if result.gallery else []
+    print(findings.scope(result), end="\n\n")
+    print_tables([*searches, tables.model_table(result), *groups])
     for finding in findings.findings(result):
         print(*finding)
     folder = report_folder(out, baseline, result.passed)

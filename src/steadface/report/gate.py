@@ -4,10 +4,11 @@ from steadface.report.wording import rate, threshold
 from steadface.scores.gate import GateSummary
 
 MEASURES = {
-    "accuracy": "rate of wrong names",
+    "accuracy": "identification error rate",
     "fnmr": "FNMR",
     "fmr": "FMR",
     "frr": "FRR",
+    "fnir": "FNIR",
     "eer": "EER",
     "failed_to_acquire_rate": "rate of failures to acquire",
 }
@@ -23,8 +24,8 @@ def about_pass(found: GateSummary, distance: bool = False) -> str:
     if found.baseline_threshold is None:
         return said
     return (
-        f"{said} At the baseline's, its FMR is {rate(found.fmr_at_baseline_threshold)} and its "
-        f"FNMR {rate(found.fnmr_at_baseline_threshold)}."
+        f"{said} At the baseline's threshold, its FMR is {rate(found.fmr_at_baseline_threshold)} "
+        f"and its FNMR is {rate(found.fnmr_at_baseline_threshold)}."
     )
 
 

@@ -28,8 +28,11 @@ def bounded(owner: object, name: str) -> tuple[str, str, str]:
     return _hundredths(value, fine), _hundredths(low, fine), _hundredths(high, fine)
 
 
-def one_in(fraction: float) -> str:
-    return f"1 in {float(f'{1 / fraction:.2g}'):,.0f}" if fraction <= 0.1 else rate(fraction)
+def one_in(fraction: float, noun: str) -> str:
+    """``1 pair in 1,000``, ``no pair``, or ``that share of pairs`` where they are many."""
+    if fraction > 0.1:
+        return f"that share of {noun}s"
+    return f"1 {noun} in {float(f'{1 / fraction:.2g}'):,.0f}" if fraction else f"no {noun}"
 
 
 def points(*interval: float) -> str:

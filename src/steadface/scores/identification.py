@@ -5,12 +5,15 @@ the share of non-mated searches that name somebody. The FNIR is the share of mat
 not name the right person.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from steadface.scores.balance import MOST_WEIGHT, equal_weights
+from steadface.scores.comparison import smoothed_fnmr
 from steadface.scores.intervals import Estimate, Tally
-from steadface.scores.operating import HIGHEST_RATE, supported_rate
+from steadface.scores.operating import HIGHEST_RATE, curve_of, supported_rate
 from steadface.scores.table import Scores
 from steadface.scores.vectors import (
     BLOCK_VALUES,
@@ -39,6 +42,22 @@ class Searches(NamedTuple):
         assert self.scores.people is not None
         people = self.scores.people[self.scores.same]
         return Tally.of(self.rank <= rank, people, self.persons).rate()
+
+    def tested_fnir(self, fpir: float | None) -> Estimate:
+        """Estimate the FNIR by which models are compared: smoothed around ``fpir``, or at rank 1.
+
+        Every enrolled person weighs the same, and no stranger's many searches set the threshold.
+        """
+        assert self.scores.people is not None
+        mated, whose = self.scores.same, self.scores.people[:, 0]
+        weight = np.ones(len(mated))
+        weight[mated] = equal_weights(whose[mated])
+        if fpir is None:
+            misses = Tally.of(self.rank > 1, self.scores.people[mated], self.persons, weight[mated])
+            return misses.rate()
+        weight[~mated] = np.minimum(MOST_WEIGHT * equal_weights(whose[~mated]), 1)
+        scores = replace(self.scores, weight=weight)
+        return smoothed_fnmr(scores, self.persons, curve_of(scores), fpir)
 
 
 def first_pictures(people: np.ndarray, missed: np.ndarray) -> np.ndarray:

@@ -55,10 +55,12 @@ def assess(
     frr = point.fnmr
     if attempts.failed_pairs.any():
         frr = OperatingPoint(attempts.with_failures(), persons, design.fmr, given).fnmr
-    identification, search = search_rates(data, output, attempts, design, point.threshold)
+    search = search_rates(data, output, attempts, design, point.threshold)
     grouped = [GroupedRates(column, attempts, point, design.kinds) for column in design.groupings]
     worst = [_worst(data, scores, same, sign) for same in (True, False)]
     tested = attempts.tested_rates(design.fmr, point.threshold)
+    if search.tested_fnir is not None:
+        tested["fnir"] = search.tested_fnir
     ends = 1 if output.scores is None else 2  # A pair with no score is one failure.
     result = results.ModelResult(
         model=output.name,
@@ -77,7 +79,7 @@ def assess(
         auc=curve.area(),
         failed_to_acquire=int(output.missed.sum()) // ends,
         failed_to_acquire_rate=float(output.missed.mean()),
-        identification=identification,
+        identification=search.rates,
         groups=[group for one in grouped for group in one.groups(data)],
         disparities=[one.disparity(sign) for one in grouped],
         discards=list(_discards(point, design)),
@@ -87,7 +89,8 @@ def assess(
         pairing={name: store(rate) for name, rate in tested.items()},
     )
     suspects = list(_suspects(data, output, attempts))
-    return Assessment(result, _histogram(scores, sign), suspects, worst[0] + worst[1], search)
+    histogram = _histogram(scores, sign)
+    return Assessment(result, histogram, suspects, worst[0] + worst[1], search.calibration)
 
 
 def _discards(point: OperatingPoint, design: EvaluationDesign) -> Iterator[DiscardCurve]:

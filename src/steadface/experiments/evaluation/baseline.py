@@ -34,14 +34,25 @@ class EvaluationBaseline:
     """
 
     def __init__(
-        self, path: Path, fmr: float | None, threshold: float | None, across: str | None
+        self,
+        path: Path,
+        fmr: float | None,
+        threshold: float | None,
+        across: str | None,
+        gallery: str | None,
+        fpir: float | None,
     ) -> None:
         """A setting that is None becomes the baseline's."""
         self._path, self._results = path, read_results(path)
         self.fmr, self.suspects = self._results.target_fmr, self._results.suspects
         self.threshold = self._results.threshold if threshold is None else threshold
         self._inherits_threshold = threshold is None and self.threshold is not None
-        self.across = across or self._results.provenance.settings.get("across")
+        settings = self._results.provenance.settings
+        self.across, self.gallery = (
+            across or settings.get("across"),
+            gallery or settings.get("gallery"),
+        )
+        self.fpir = settings.get("fpir") if self.gallery else None
         self._models = {model.model: model for model in self._results.models}
         self._by_person = self._results.version > 1  # Whether it weighed all people the same.
         self._people = 0
@@ -53,10 +64,16 @@ class EvaluationBaseline:
                 f"{path}: was made at --fmr {self.fmr:g}, not {fmr:g}; "
                 "leave --fmr out, or make a new baseline"
             )
-        if across and not self._results.provenance.settings.get("across"):
-            raise InputError(f"{path}: was made without --across; make a new baseline with it")
+        for name, given in ("across", across), ("gallery", gallery):
+            if given and not settings.get(name):
+                raise InputError(f"{path}: was made without --{name}; make a new baseline with it")
+        if fpir not in (None, self.fpir):
+            raise InputError(
+                f"{path}: was not made with --gallery and --fpir {fpir:g}, so its searches cannot "
+                "be compared at that rate; leave --fpir out, or make a new baseline with both"
+            )
 
-    def match(self, inputs: Inputs) -> None:
+    def match(self, inputs: Inputs, gallery_checksum: str | None) -> None:
         """Find each model's counterpart, before the work."""
         data, identities, outputs, _ = inputs
         self._people = identities.persons
@@ -66,7 +83,14 @@ class EvaluationBaseline:
                 f"{self._path}: was made on other pictures, people or pairs than those of "
                 f"{data.source}; run the earlier model on these for a new baseline"
             )
+        if gallery_checksum != self._results.provenance.settings.get("gallery_checksum"):
+            raise InputError(
+                f"{self._path}: its gallery held other pictures than those with {self.gallery}; "
+                "run the earlier model on these for a new baseline"
+            )
         measures = ["fnmr", "eer", FAILURES] + ["frr", *AT_THRESHOLD.values()] * self._by_person
+        if self.gallery:
+            measures.append("fnir")
         sizes = dict.fromkeys(measures, 4 * min(identities.persons, MOST_CLUSTERS))
         for model in self._models.values():
             if {name: len(one.influence) for name, one in model.pairing.items()} != sizes:
@@ -99,6 +123,8 @@ class EvaluationBaseline:
             measures.append(FAILURES)
         if self.threshold is not None:
             measures.insert(1, "fmr")
+        if self.gallery:
+            measures.insert(0, "fnir")
         for measure in measures:
             key = measure if self.threshold is None else AT_THRESHOLD.get(measure, measure)
             if self._by_person:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
@@ -135,6 +136,12 @@ def of_scores(listed: Dataset) -> Inputs:
         )
         outputs.append(output)
     return Inputs(data, identities, outputs, [])
+
+
+def checksum_of(data: Dataset, rows: np.ndarray) -> str:
+    """Identify a mask of pictures or vectors, whatever the order of their files."""
+    keys = _vector_keys(data) if data.vectors is not None else [one.content for one in data.samples]
+    return digest(sorted(compress(keys, rows)))
 
 
 def _suspects(data: Dataset, copies: Mapping[int, int]) -> list[Suspect]:

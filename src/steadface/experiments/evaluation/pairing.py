@@ -84,10 +84,12 @@ def compare_all(models: Sequence[ModelResult]) -> list[ModelComparison]:
         one, other = ({k: restore(v) for k, v in m.pairing.items()} for m in (first, second))
         apart = {
             name: as_difference(paired_difference(one[name], other[name], RISK / (2 * len(twos))))
-            for name in ("fnmr", "eer", "frr")
+            for name in ("fnmr", "eer", "frr", "fnir")
+            if name in one
         }
+        main = "fnir" if "fnir" in apart else "frr"
         # Giving up on hard pairs improves the EER, so it only decides between equal failures.
-        deciding = ("frr", "eer") if fail_alike(one[FAILURES], other[FAILURES]) else ("frr",)
+        deciding = (main, "eer") if fail_alike(one[FAILURES], other[FAILURES]) else (main,)
         measure = next((name for name in deciding if apart[name].real), None)
         better = measure and (first if apart[measure].difference < 0 else second).model
         comparisons.append(

@@ -166,6 +166,13 @@ class ModelResult(msgspec.Struct, frozen=True, kw_only=True):
     fingerprint: str | None
     pairing: dict[str, Stored]
 
+    @property
+    def fnir(self) -> float | None:
+        """The FNIR of its search. Where too few searches set no threshold, it is that at rank 1."""
+        if (found := self.identification) is None:
+            return None
+        return 1 - found.rank1 if found.fnir is None else found.fnir
+
     def accepts(self, score: float) -> bool:
         return score <= self.threshold if self.distance else score >= self.threshold
 
@@ -179,7 +186,9 @@ class ModelComparison(msgspec.Struct, frozen=True):
     eer: Difference
     better: str | None  # None for a tie.
     frr: Difference | None = None
-    measure: str | None = None  # What shows it to be better: "frr", or failing that "eer".
+    # What shows it to be better: "frr", or with a gallery "fnir", or failing that "eer".
+    measure: str | None = None
+    fnir: Difference | None = None  # Only with a gallery.
 
 
 class GateCheck(msgspec.Struct, frozen=True):
@@ -187,7 +196,7 @@ class GateCheck(msgspec.Struct, frozen=True):
 
     model: str
     baseline_model: str
-    measure: str  # "fnmr", "fmr", "eer", "frr" or "failed_to_acquire_rate".
+    measure: str  # "fnir", "fnmr", "fmr", "eer", "frr" or "failed_to_acquire_rate".
     before: float
     after: float
     change: Difference  # People weigh the same, and rates at a target FMR are smoothed.
@@ -253,8 +262,13 @@ class Evaluation(Result, frozen=True, kw_only=True):
     provenance: Provenance
 
     @property
+    def gallery(self) -> str | None:
+        """The ``COLUMN=VALUE`` that was enrolled, if a gallery was asked for."""
+        return self.provenance.settings.get("gallery")
+
+    @property
     def ranked(self) -> list[ModelResult]:
-        """The models by their false-reject rates, lowest first.
+        """The models by their false-reject rates, or with a gallery by their FNIRs, lowest first.
 
         One that is shown to reject more, person by person, falls behind. So a person with very
         many pictures cannot make a model the best.
@@ -262,10 +276,12 @@ class Evaluation(Result, frozen=True, kw_only=True):
         defeats = Counter(
             one.second if one.better == one.first else one.first
             for one in self.comparisons
-            if one.measure == "frr"
+            if one.measure in ("frr", "fnir")
         )
 
         def rejected(one: ModelResult) -> float:
+            if self.gallery:
+                return one.fnir or 0
             # At a given threshold their FMRs differ, and the most lenient would come first.
             return (one.frr or one.fnmr) if self.threshold is None else one.pairing["frr"].value
 

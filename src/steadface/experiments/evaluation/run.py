@@ -107,15 +107,17 @@ def evaluate(
         A column. Only pairs whose two pictures differ in it are scored.
     gallery : str, optional
         ``"COLUMN=VALUE"`` enrols those pictures, and searches for all the others among them.
+        Models are then ranked by their FNIR, and a gate tests it too.
     fpir : float, optional
         The share of strangers' searches that may name somebody: 0.01 in a ``gallery``.
     by : str or sequence of str
         Columns to split the rates by: the source's own, or ``"face_size"``, ``"brightness"``,
         ``"sharpness"`` and ``"yaw"``, which are measured.
     baseline : path, optional
-        The folder of an earlier run on the same pictures, whose ``threshold`` and ``across`` are
-        the defaults. The result's ``passed`` is false if a model is worse. Such a run writes no
-        cards, and if the baseline is ``out``, it is saved in ``out/failed``.
+        The folder of an earlier run on the same pictures, whose ``threshold``, ``across``,
+        ``gallery`` and ``fpir`` are the defaults. The result's ``passed`` is false if a model is
+        worse. Such a run writes no cards, and if the baseline is ``out``, it is saved in
+        ``out/failed``.
     out : path, optional
         The folder for ``report.html``, ``summary.md``, ``results.json``, tables and cards.
     no_faces : bool
@@ -168,8 +170,11 @@ def evaluate(
     with runtime.settings(jobs=jobs, device=device, progress=progress), cluster.using(scheduler):
         earlier = None
         if baseline is not None:
-            earlier = EvaluationBaseline(results_file(baseline), fmr, threshold, across)
+            earlier = EvaluationBaseline(
+                results_file(baseline), fmr, threshold, across, gallery, fpir
+            )
             fmr, threshold, across = earlier.fmr, earlier.threshold, earlier.across
+            gallery, fpir = earlier.gallery, earlier.fpir
         card_names = _card_names(named or [DEFAULT_MODEL])
         files = [*_FILES, *card_names.values()]
         output = None if out is None else GatedOutput(out, "evaluate", files, baseline)
@@ -206,8 +211,10 @@ def evaluate(
         if (kinds := kinds_across(data, across)) is not None:
             chosen_pairs = sorted(zip(identities.labels.tolist(), kinds.tolist(), strict=True))
             identities = identities._replace(checksum=digest(identities.checksum, chosen_pairs))
+        in_gallery = gallery_rows(data, gallery)
+        gallery_checksum = None if in_gallery is None else inputs.checksum_of(data, in_gallery)
         if earlier:
-            earlier.match(chosen._replace(identities=identities))
+            earlier.match(chosen._replace(identities=identities), gallery_checksum)
         target = _target(chosen, kinds, fmr)
         if moved := fmr is None and threshold is None and target != USUAL_FMR:
             note(
@@ -220,7 +227,7 @@ def evaluate(
             threshold=None if threshold is None else float(threshold),
             fpir=fpir,
             kinds=kinds,
-            in_gallery=gallery_rows(data, gallery),
+            in_gallery=in_gallery,
             groupings=read_columns(data, as_list(by), measures),
             measures=measures,
         )
@@ -261,6 +268,7 @@ def evaluate(
         "by": [column.name for column in design.groupings],
         "across": across,
         "gallery": gallery,
+        "gallery_checksum": gallery_checksum,
         "fpir": fpir,
         "baseline": None if baseline is None else os.fspath(baseline),
         "pairs": list_name(pairs),

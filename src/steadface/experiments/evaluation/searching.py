@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from math import ceil
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
 from steadface.base.errors import InputError
@@ -14,11 +16,20 @@ from steadface.experiments.evaluation.pairing import Attempts
 from steadface.experiments.evaluation.results import SearchPoint, SearchRates
 from steadface.scores.calibration import SearchCalibration, calibrate
 from steadface.scores.identification import USUAL_FPIR, Searches, first_pictures, search
+from steadface.scores.intervals import Estimate
 from steadface.scores.operating import HIGHEST_RATE, OperatingPoint, rates_at, supported_rate
 from steadface.scores.rates import LEAST_FALSE_MATCHES
 
 _ROUND_NUMBERS = [step * 10**power for power in range(9) for step in (1, 2, 5)]
 _MOST_GROWTH = 50  # Of a gallery, for which a threshold is still estimated.
+
+
+class SearchOutcome(NamedTuple):
+    """Only the design's own gallery gives the last two."""
+
+    rates: SearchRates | None = None
+    tested_fnir: Estimate | None = None  # By which models are ranked and gated.
+    calibration: SearchCalibration | None = None  # For the model's card.
 
 
 def search_rates(
@@ -27,17 +38,14 @@ def search_rates(
     attempts: Attempts,
     design: EvaluationDesign,
     pair_threshold: float,
-) -> tuple[SearchRates | None, SearchCalibration | None]:
-    """Search the design's gallery, or else one of each person's first picture.
-
-    Only the design's own gallery gives a calibration, for the model's card.
-    """
+) -> SearchOutcome:
+    """Search the design's gallery, or else one of each person's first picture."""
     labels, in_gallery = attempts.labels, design.in_gallery
     if output.vectors is None or data.pairs is not None:
-        return None, None
+        return SearchOutcome()
     if in_gallery is None:
         if design.kinds is not None and design.fpir is None:
-            return None, None  # First pictures would be of any kind.
+            return SearchOutcome()  # First pictures would be of any kind.
         in_gallery = first_pictures(labels, output.missed)
     elif output.missed[in_gallery].all():
         raise InputError(f"{data.source}: no picture of the gallery could be acquired")
@@ -52,8 +60,11 @@ def search_rates(
         **searches.found_within(1).interval().as_fields("rank1"),
         **searches.found_within(5).interval().as_fields("rank5"),
     )
-    if (target := _target(data.source, scores.count(False), design.fpir)) > HIGHEST_RATE:
-        return rates, None
+    target, tested = _target(data.source, scores.count(False), design.fpir), None
+    if design.in_gallery is not None:
+        tested = searches.tested_fnir(design.fpir or _tested_fpir(labels, in_gallery, searches))
+    if target > HIGHEST_RATE:
+        return SearchOutcome(rates, tested)
     if design.in_gallery is not None:
         # This threshold goes on the card, so a lack of strangers must not make it more lenient.
         target = design.fpir or USUAL_FPIR
@@ -67,12 +78,24 @@ def search_rates(
         fpir_at_pair_threshold=rates_at(scores, pair_threshold)[0],
     )
     if design.in_gallery is None:
-        return rates, None
+        return SearchOutcome(rates)
     rates = replace(rates, curve=list(_curve(searches, target)))
     if not (quantiles := calibrate(scores, Path(data.source).resolve().name, None)):
-        return rates, None
+        return SearchOutcome(rates, tested)
     found = SearchCalibration(rates.enrolled, searches.pictures, target, point.threshold, quantiles)
-    return replace(rates, estimates=list(_estimates(searches, found))), found
+    return SearchOutcome(replace(rates, estimates=list(_estimates(searches, found))), tested, found)
+
+
+def _tested_fpir(labels: np.ndarray, in_gallery: np.ndarray, searches: Searches) -> float | None:
+    """Return the usual FPIR, or the lowest that the searches support, or None if they support none.
+
+    Failures to acquire are counted in, so that every model is tested at the same rate.
+    """
+    probes = labels[~in_gallery]
+    strangers = int(np.isin(probes, labels[in_gallery], invert=True).sum())
+    lowest = supported_rate(strangers if supported_rate(strangers) <= HIGHEST_RATE else len(probes))
+    is_measurable = lowest <= HIGHEST_RATE and searches.scores.count(False)
+    return max(USUAL_FPIR, lowest) if is_measurable else None
 
 
 def _target(source: str, non_mated: int, asked: float | None) -> float:

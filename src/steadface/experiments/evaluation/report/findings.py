@@ -7,6 +7,7 @@ from steadface.base.terminal import counted
 from steadface.experiments.evaluation.report.tables import (
     about_ratio,
     points,
+    ranking_measure,
     search_threshold,
     short_names,
 )
@@ -32,20 +33,30 @@ _NOTABLE_EXCESS = 1.2  # Of the FMR within groups over that of all pairs.
 
 
 def findings(result: Evaluation) -> list[Finding]:
-    first = (_choice, _rivals) if result.threshold is None else (_at_threshold,)
-    parts = *first, _search, _moved, _gaps, _within_groups, _failures, _suspects, _unknown_people
+    first = [_choice, _rivals] if result.threshold is None else [_at_threshold]
+    if result.gallery:
+        first = [
+            _search,
+            _rivals,
+            _few_searches,
+            _choice if result.threshold is None else _at_threshold,
+        ]
+    parts = *first, _moved, _gaps, _within_groups, _failures, _suspects, _unknown_people
     return [finding for part in parts for finding in part(result)]
 
 
 def scope(result: Evaluation) -> str:
     """Say what was evaluated."""
-    best, text = result.best, f"{result.source}: "
+    best, text = result.best, f"{result.source} has "
     if result.pictures:
         people = f" of {counted(result.people, 'person')}" if result.people else ""
-        text += f"{counted(result.pictures, 'picture')}{people}, with "
-    text += f"{counted(best.genuine, 'pair')} of one person and {best.impostor:,} of strangers"
+        text += f"{counted(result.pictures, 'image')}{people}. They make "
+    text += (
+        f"{counted(best.genuine, 'genuine pair')}, which show one person, and "
+        f"{counted(best.impostor, 'impostor pair')}, which show two."
+    )
     across = result.provenance.settings.get("across")
-    return f"{text}, whose pictures differ in {across}" if across else text
+    return f"{text} Only pairs whose images differ in {across} are counted." if across else text
 
 
 def about_baseline(result: Evaluation) -> list[Finding]:
@@ -67,7 +78,7 @@ def about_baseline(result: Evaluation) -> list[Finding]:
 def _failure(result: Evaluation, check: GateCheck) -> Finding:
     detail = (
         f"Its {MEASURES[check.measure]} went from {rate(check.before)} to {rate(check.after)}. "
-        f"Person by person, the change is {points(check.change)}."
+        f"With every person weighing the same, the change is {points(check.change)}."
     )
     if result.threshold is not None:
         place = [model.model for model in result.models].index(check.model)
@@ -89,58 +100,79 @@ def _at_threshold(result: Evaluation) -> Iterator[Finding]:
         )
         yield Finding(
             f"At {at}, {names[model.model]} has an FMR of {fmr[0]}% and an FNMR of {fnmr[0]}%.",
-            f"On other people like these, expect it to let in {fmr[1]}% to {fmr[2]}% of pairs of "
-            f"strangers, and to turn away {fnmr[1]}% to {fnmr[2]}% of pairs of one person. For an "
-            f"FMR of {rate(result.target_fmr)}, these pairs give the threshold {better}.",
+            f"On other people like these, expect it to accept {fmr[1]}% to {fmr[2]}% of impostor "
+            f"pairs (FMR), and to reject {fnmr[1]}% to {fnmr[2]}% of genuine pairs (FNMR). For an "
+            f"FMR of {rate(result.target_fmr)}, the threshold would be {better}.",
         )
 
 
 def _search(result: Evaluation) -> Iterator[Finding]:
-    if not result.provenance.settings.get("gallery"):
-        return
     best, found = result.best, result.best.identification
     assert found is not None
     if found.threshold is None:
-        yield Finding("There are too few searches to set a threshold for the gallery.")
+        yield Finding(
+            "There are too few searches to set a threshold for the gallery.",
+            f"With no threshold, {short_names(result)[best.model]} ranks the right person first "
+            f"in {rate(found.rank1)} of the searches for enrolled people.",
+        )
         return
     fnir, low, high = wording.bounded(found, "fnir")
-    yield Finding(
-        f"To search among {counted(found.enrolled, 'person')} with "
-        f"{short_names(result)[best.model]}, accept {search_threshold(best, found.threshold)} "
-        "or more.",
-        f"It then names {rate(found.fpir)} of strangers (FPIR), and misses {fnir}% ({low} to "
-        f"{high}) of enrolled people (FNIR). A one-to-one threshold is not for searching: here it "
-        f"would admit {rate(found.fpir_at_pair_threshold)} of strangers, and more as the gallery "
-        "grows.",
+    rule = (
+        f"a score of {search_threshold(best, found.threshold)} or more in a search among "
+        f"{counted(found.enrolled, 'person')}"
     )
+    yield Finding(
+        _advice(result, rule),
+        f"It then gives a name to {rate(found.fpir)} of strangers, who are not enrolled (FPIR). It "
+        f"misses the right person in {fnir}% of the searches for enrolled people (FNIR). On other "
+        f"people like these, expect an FNIR of {low}% to {high}%.",
+    )
+
+
+def _few_searches(result: Evaluation) -> Iterator[Finding]:
+    found = result.best.identification
+    assert found is not None
     strangers = found.strangers + found.searches * found.left_out
-    if result.provenance.settings["fpir"] is None and strangers < LEAST_FALSE_MATCHES / USUAL_FPIR:
+    is_usual = found.threshold is not None and result.provenance.settings["fpir"] is None
+    if is_usual and strangers < LEAST_FALSE_MATCHES / USUAL_FPIR:
         _, low, high = wording.bounded(found, "fpir")
         yield Finding(
             f"There are too few searches to measure an FPIR of {rate(USUAL_FPIR)}.",
-            f"That takes {LEAST_FALSE_MATCHES / USUAL_FPIR:,.0f} pictures of strangers. On other "
-            f"strangers like these, expect this threshold to name {low}% to {high}%.",
+            f"That takes {LEAST_FALSE_MATCHES / USUAL_FPIR:,.0f} images of strangers. On other "
+            f"strangers like these, expect this threshold to give an FPIR of {low}% to {high}%.",
         )
 
 
 def _choice(result: Evaluation) -> Iterator[Finding]:
-    best, names = result.best, short_names(result)
+    best = result.best
     at = wording.threshold(best.threshold, best.distance, best.digits)
     rule = f"a distance of {at} or less" if best.distance else f"a score of {at} or more"
-    headline = f"With {names[best.model]}, accept {rule}."
-    if tied := [rival for rival, one in _with_best(result).items() if not _leads(result, one)]:
-        equals = listed(names[model] for model in (best.model, *tied))
-        headline = f"{equals} tie in the share that they turn away. {headline}"
-    elif len(result.models) > 1:
-        headline = f"{names[best.model]} does best. Accept {rule}."
     # With tied scores, the threshold can fall well short of the target.
-    strangers = wording.one_in(best.fmr) if best.fmr else "none"
+    accepted = wording.one_in(best.fmr, "impostor pair")
     fnmr, low, high = wording.bounded(best, "fnmr")
-    yield Finding(
-        headline,
-        f"Of pairs of strangers, it then lets in {strangers} (FMR). Of pairs of one person, it "
-        f"turns away {fnmr}% (FNMR); on other people like these, expect {low}% to {high}%.",
+    detail = (
+        f"The FMR is then {rate(best.fmr)}: it accepts {accepted}. The FNMR is {fnmr}%: it rejects "
+        f"that share of genuine pairs. On other people like these, expect an FNMR of {low}% to "
+        f"{high}%."
     )
+    if not (result.gallery and best.identification):
+        yield Finding(_advice(result, rule), detail)
+        return
+    if (fpir := best.identification.fpir_at_pair_threshold) is not None:
+        detail += (
+            f" A one-to-one threshold is not for searching: this one would give an FPIR of "
+            f"{rate(fpir)} here, and more as the gallery grows."
+        )
+    yield Finding(f"To compare two images one to one, accept {rule}.", detail)
+
+
+def _advice(result: Evaluation, rule: str) -> str:
+    """Name the best model, or those that tie, with the ``rule`` for what to accept."""
+    names, best = short_names(result), result.best.model
+    advice = f"With {names[best]}, accept {rule}."
+    if tied := [rival for rival, one in _with_best(result).items() if not _leads(result, one)]:
+        return f"{listed(names[model] for model in (best, *tied))} tie. {advice}"
+    return f"{names[best]} does best. Accept {rule}." if len(result.models) > 1 else advice
 
 
 def _rivals(result: Evaluation) -> Iterator[Finding]:
@@ -148,24 +180,29 @@ def _rivals(result: Evaluation) -> Iterator[Finding]:
     names, models = short_names(result), {model.model: model for model in result.models}
     beaten = [rival for rival, one in _with_best(result).items() if _leads(result, one)]
     tied = [rival for rival in _with_best(result) if rival not in beaten]
+    measure = ranking_measure(result)
 
-    def turning_away(rivals: list[str]) -> str:
-        shares = (f"{names[one]} {rate(models[one].frr)}" for one in (result.best.model, *rivals))
-        failures = any(model.failed_to_acquire for model in result.models)
-        return f"Turned away{', with failures to acquire' * failures}: {listed(shares)}."
+    def rates(rivals: list[str]) -> str:
+        shares = (
+            f"{rate(getattr(models[one], measure))} for {names[one]}"
+            for one in (result.best.model, *rivals)
+        )
+        failures = ", which counts failures to acquire," * (measure == "frr")
+        return f"The {MEASURES[measure]}{failures} is {listed(shares)}."
 
     if beaten:
         whom = listed(names[model] for model in beaten)
         headline = f"{names[result.best.model]} leads {whom} by more than chance."
-        yield Finding(headline, turning_away(beaten))
+        yield Finding(headline, rates(beaten))
     by_eer = [one for one in _with_best(result).values() if one.measure == "eer"]
     if tied:
         advice = "" if by_eer else " Choose by speed or size, or test on more people."
-        yield Finding("The difference within the tie could be chance.", turning_away(tied) + advice)
+        yield Finding("The difference within the tie could be chance.", rates(tied) + advice)
     for one in by_eer:
         better, worse = (one.first, one.second)[:: 1 if one.better == one.first else -1]
         yield Finding(
-            f"{names[better]} has a lower EER than {names[worse]}, by more than chance.",
+            f"{names[better]} has a lower equal error rate (EER) than {names[worse]}, by more "
+            "than chance.",
             f"It is {rate(models[better].eer)}, against {rate(models[worse].eer)}.",
         )
 
@@ -181,15 +218,15 @@ def _with_best(result: Evaluation) -> dict[str, ModelComparison]:
 
 
 def _leads(result: Evaluation, comparison: ModelComparison) -> bool:
-    return comparison.measure == "frr" and comparison.better == result.best.model
+    return comparison.measure != "eer" and comparison.better == result.best.model
 
 
 def _moved(result: Evaluation) -> Iterator[Finding]:
     if result.fmr_moved:
         yield Finding(
-            "There are too few pictures to measure 1 stranger in 1,000.",
-            f"{counted(min(model.impostor for model in result.models), 'pair')} of strangers "
-            f"support a false-match rate of {result.target_fmr:g} at the lowest, so that is used.",
+            "There are too few images to measure an FMR of 0.1%.",
+            f"The lowest FMR that {min(model.impostor for model in result.models):,} impostor "
+            f"pairs can measure is {rate(result.target_fmr)}, so that is used.",
         )
 
 
@@ -204,13 +241,13 @@ def _gaps(result: Evaluation) -> Iterator[Finding]:
                 for name, ratio in (("FNMR", one.fnmr_ratio), ("FMR", one.fmr_ratio))
                 if one.column == column and ratio and ratio.low > 1
             )
-            yield Finding(f"Its errors differ by {column}.", " ".join([*said, *ratios]))
+            yield Finding(f"Its error rates differ by {column}.", " ".join([*said, *ratios]))
         elif any(group.fnmr_gap or group.fmr_gap for group in groups):
             even.append(column)
     if even:
         yield Finding(
             f"The gaps by {listed(even)} could be chance.",
-            "That does not rule out one that these people are too few to show.",
+            "There may still be a gap that these people are too few to show.",
         )
 
 
@@ -221,8 +258,8 @@ def _within_groups(result: Evaluation) -> Iterator[Finding]:
     for one in best.disparities:
         if promised and one.fmr_within and one.fmr_within >= _NOTABLE_EXCESS * promised:
             yield Finding(
-                f"Strangers of the same {one.column} are let in at {one.fmr_within / promised:.1f} "
-                f"times the overall rate: {rate(one.fmr_within)}.",
+                f"Impostor pairs of the same {one.column} have an FMR of {rate(one.fmr_within)}, "
+                f"which is {one.fmr_within / promised:.1f} times the overall rate.",
                 about_group_threshold(result, best, one),
             )
 
@@ -231,8 +268,8 @@ def about_group_threshold(result: Evaluation, model: ModelResult, found: Dispari
     assert found.threshold is not None
     at = wording.threshold(found.threshold, model.distance, model.digits)
     return (
-        f"The threshold {at} holds the FMR to {rate(result.target_fmr)} within every group, and "
-        f"turns away {rate(found.fnmr)} of all pairs of one person."
+        f"The threshold {at} holds the FMR to {rate(result.target_fmr)} within every group. "
+        f"The overall FNMR is then {rate(found.fnmr)}."
     )
 
 
@@ -250,7 +287,7 @@ def _gap(groups: list[Group], name: str) -> str:
         "within the other groups" if name == "fmr" and _is_one(group) else "for the other pairs"
     )
     return (
-        f"It {'turns away' if name == 'fnmr' else 'lets in'} {rate(own)} for “{group.group}”, "
+        f"The {MEASURES[name]} is {rate(own)} for “{group.group}”, "
         f"and {rate(round(abs(own - difference), 12))} {others}."
     )
 
@@ -264,10 +301,11 @@ def _failures(result: Evaluation) -> Iterator[Finding]:
     if count := best.failed_to_acquire:
         share = rate(best.failed_to_acquire_rate)
         yield Finding(
-            f"No face was found in {counted(count, 'picture')} ({share})."
+            f"No face was found in {counted(count, 'image')} ({share})."
             if result.pictures
             else f"There is no score for {counted(count, 'pair')} ({share}).",
-            f"With these failures to acquire, it turns away {rate(best.frr)} (FRR).",
+            "The FMR and the FNMR leave these failures to acquire out. The false-reject rate (FRR) "
+            f"counts their genuine pairs as rejected, and is {rate(best.frr)}.",
         )
 
 
@@ -275,18 +313,18 @@ def _suspects(result: Evaluation) -> Iterator[Finding]:
     kinds = Counter(suspect.kind for suspect in result.suspects)
     if count := kinds[MISLABELLED]:
         yield Finding(
-            f"{counted(count, 'picture')} may be filed under the wrong person.",
-            "Such pictures still count, and make a model look worse than it is.",
+            f"{counted(count, 'image')} may be filed under the wrong person.",
+            "Such images still count, and they make a model look worse than it is.",
         )
     if count := kinds[SAME_PERSON]:
         yield Finding(
             f"{counted(count, 'person')} may be filed under two names.",
-            "Their pairs count as strangers', which makes the threshold too strict.",
+            "Those pairs count as impostor pairs, which makes the threshold too strict.",
         )
     if count := kinds[EDITED_COPY]:
         yield Finding(
-            f"{counted(count, 'picture')} may be another's edited copy, or from the same moment.",
-            "Such pictures still count, and make a model look better than it is.",
+            f"{counted(count, 'image')} may be an edited copy of another, or from the same moment.",
+            "Such images still count, and they make a model look better than it is.",
         )
     if count := kinds[DUPLICATE]:
         yield Finding(
@@ -298,5 +336,5 @@ def _unknown_people(result: Evaluation) -> Iterator[Finding]:
     if result.people is None:
         yield Finding(
             "The source does not say who is who.",
-            "If people come in many pairs, the intervals are too narrow.",
+            "If the same people appear in many pairs, the intervals are too narrow.",
         )

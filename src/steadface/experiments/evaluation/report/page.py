@@ -56,12 +56,13 @@ def write_report(
 def write_summary(path: Path, result: Evaluation, seconds: Sequence[float | None]) -> None:
     """Write the findings and main tables as Markdown, naming no picture and no person."""
     shown = [tables.model_table(result)]
-    if result.provenance.settings["gallery"]:
-        shown.append(tables.identification_table(result))
+    if result.gallery:
+        shown.insert(0, tables.identification_table(result))
     if result.best.similarity:
         shown.append(tables.deployment_table(result, seconds))
     parts = [
-        f"### Evaluation on {markdown.escape(findings.scope(result))}",
+        f"### Evaluation on {markdown.escape(result.source)}",
+        markdown.escape(findings.scope(result)),
         markdown.findings([*findings.about_baseline(result), *findings.findings(result)]),
         *map(markdown.table, shown),
     ]

@@ -48,7 +48,7 @@ def det_curves(result: Evaluation) -> str:
             axis.set(major_locator=FixedLocator(ticks), minor_locator=NullLocator())
             axis.set_major_formatter(plots.as_percent)
         axes.set(xlim=(left, 0.6), ylim=(floor / 2.2, top))
-        axes.set(xlabel="Strangers let in (FMR)", ylabel="Right person turned away (FNMR)")
+        axes.set(xlabel="Impostor pairs accepted (FMR)", ylabel="Genuine pairs rejected (FNMR)")
         return plots.figure_uri(figure)
 
 
@@ -56,8 +56,8 @@ def histogram(model: ModelResult, counts: Histogram) -> str:
     with plots.figure(4.6, 2.5) as figure:
         axes = figure.subplots()
         for shares, label, colour in (
-            (counts.impostor, "Strangers", _IMPOSTOR),
-            (counts.genuine, "One person", _GENUINE),
+            (counts.impostor, "Impostor", _IMPOSTOR),
+            (counts.genuine, "Genuine", _GENUINE),
         ):
             axes.stairs(shares, counts.edges, fill=True, alpha=0.55, color=colour, label=label)
         axes.axvline(model.threshold, color="black", linewidth=1.2, label="Threshold")
@@ -95,7 +95,7 @@ def discard_curves(model: ModelResult) -> str:
         for curve in model.discards:
             style = plots.series(list(UNITS).index(curve.measure))
             axes.plot(curve.discarded, curve.fnmr, label=curve.measure, **style)
-        axes.set(xlabel="Pictures discarded", ylabel="Turned away (FNMR)")
+        axes.set(xlabel="Images discarded", ylabel="Genuine pairs rejected (FNMR)")
         axes.update_datalim([(0, 0)])  # So that the margin on top is a share of the whole axis.
         axes.autoscale_view()
         axes.set_ylim(0, None if model.fnmr else 0.01)

@@ -5,27 +5,38 @@ from pathlib import PureWindowsPath
 
 from steadface.experiments.evaluation.results import Difference, Evaluation, ModelResult, Ratio
 from steadface.report import wording
+from steadface.report.gate import MEASURES
 from steadface.report.tables import Cell, TextTable
 from steadface.samples.measures import UNITS
+
+FNMR, FMR = "Genuine rejected (FNMR)", "Impostors accepted (FMR)"
 
 
 def short_names(result: Evaluation) -> dict[str, str]:
     return wording.short_names([model.model for model in result.models])
 
 
+def ranking_measure(result: Evaluation) -> str:
+    """Name the rate that ranks the models. With no failure to acquire, the FRR is the FNMR."""
+    if result.gallery:
+        return "fnir"
+    return "frr" if any(model.failed_to_acquire for model in result.models) else "fnmr"
+
+
 def model_table(result: Evaluation) -> TextTable:
     names = short_names(result)
-    rates = {"fnmr": "Turned away (FNMR)", "fmr": "Let in (FMR)", "eer": "EER"}
+    rates = {"fnmr": FNMR, "fmr": FMR, "eer": "EER"}
     if any(model.failed_to_acquire for model in result.models):
-        rates = {"frr": "Turned away or not acquired (FRR)"} | rates
+        rates = {"frr": "Rejected or not acquired (FRR)"} | rates
     rows = []
     for model in result.ranked:
         at = wording.threshold(model.threshold, model.distance, model.digits)
         cells = [Cell(names[model.model]), Cell(at, "or less" * model.distance)]
         rows.append([*cells, *(_rate(model, name) for name in rates), Cell(f"{model.auc:.4f}")])
-    where = f"a false-match rate of at most {wording.rate(result.target_fmr)}"
+    target = f"an FMR of at most {wording.rate(result.target_fmr)}"
+    where = target if result.threshold is None else "the given threshold"
     return TextTable(
-        f"At {where if result.threshold is None else 'the given threshold'}, with 95% intervals",
+        f"Error rates at {where}, with 95% intervals",
         ["Model", "Threshold", *rates.values(), "AUC"],
         rows,
     )
@@ -33,25 +44,25 @@ def model_table(result: Evaluation) -> TextTable:
 
 def comparison_table(result: Evaluation) -> TextTable:
     names, places = short_names(result), [model.model for model in result.ranked]
-    rows = []
+    rows, measure = [], MEASURES[ranking_measure(result)]
     for one in result.comparisons:
         ahead, behind = sorted((one.first, one.second), key=places.index)
         sign = 1 if behind == one.first else -1
         verdict = Cell("A tie")
         if one.better:
-            by = "has the lower EER" if one.measure == "eer" else "turns fewer away"
-            verdict = Cell(f"{names[one.better]} {by}")
-        differences = (_points(apart, sign) for apart in (one.frr or one.fnmr, one.eer))
+            by = "EER" if one.measure == "eer" else measure
+            verdict = Cell(f"{names[one.better]} has the lower {by}")
+        differences = (_points(apart, sign) for apart in (one.fnir or one.frr or one.fnmr, one.eer))
         row = [Cell(f"{names[behind]} against {names[ahead]}"), *differences, verdict]
         rows.append(((places.index(ahead), places.index(behind)), row))
-    header = ["Models", "More turned away", "Higher EER", "Verdict"]
+    header = ["Models", f"Difference in {measure}", "Difference in EER", "Verdict"]
     return TextTable("", header, [row for _, row in sorted(rows)])
 
 
 def group_table(model: ModelResult, column: str) -> TextTable:
     return TextTable(
         f"{PureWindowsPath(model.model).name}, by {column}",
-        ["Pairs", "People", "Of one person", "Turned away (FNMR)", "Of strangers", "Let in (FMR)"],
+        ["Group", "People", "Genuine pairs", FNMR, "Impostor pairs", FMR],
         [
             [
                 Cell(group.group),
@@ -74,9 +85,11 @@ def identification_table(result: Evaluation) -> TextTable:
             at = "–" if found.threshold is None else search_threshold(model, found.threshold)
             rates = (_rate(found, name) for name in ("fnir", "fpir", "rank1", "rank5"))
             rows.append([Cell(names[model.model]), Cell(at), *rates])
-    header = ["Model", "Search threshold", "Missed (FNIR)", "False alarms (FPIR)"]
+    header = ["Model", "Search threshold", "Enrolled missed (FNIR)", "Strangers named (FPIR)"]
     return TextTable(
-        "In a search of the gallery", [*header, "Named first", "In the first five"], rows
+        "Rates in a search of the gallery, with 95% intervals",
+        [*header, "Right at rank 1", "Right within rank 5"],
+        rows,
     )
 
 
@@ -101,8 +114,8 @@ def discard_table(model: ModelResult) -> TextTable:
         limit = f"{curve.measure} {side} {curve.limit[at]:.4g}{UNITS[curve.measure]}"
         rates = curve.discarded[at], curve.fnmr[at]
         rows.append([Cell(limit), *(Cell(wording.rate(one)) for one in rates)])
-    none = [Cell("Nothing"), Cell("0%"), Cell(wording.rate(model.fnmr))]
-    return TextTable("", ["Refuse", "Pictures discarded", "Turned away (FNMR)"], [none, *rows])
+    none = [Cell("None"), Cell("0%"), Cell(wording.rate(model.fnmr))]
+    return TextTable("", ["Images to discard", "Share discarded", FNMR], [none, *rows])
 
 
 def deployment_table(result: Evaluation, seconds: Sequence[float | None]) -> TextTable:
@@ -119,8 +132,8 @@ def deployment_table(result: Evaluation, seconds: Sequence[float | None]) -> Tex
         ]
         for model in result.ranked
     ]
-    header = ["Model", "Input", "Similarity", "Vector", "File", "Time a picture"]
-    return TextTable("What each model takes and costs", header, rows)
+    header = ["Model", "Input", "Similarity", "Embedding", "File", "Time per image"]
+    return TextTable("Each model's input, size and speed", header, rows)
 
 
 def search_threshold(model: ModelResult, threshold: float) -> str:
