@@ -241,7 +241,7 @@ def test_with_tied_scores_the_sentence_gives_the_measured_rate():
     vectors, people = crowd(np.random.default_rng(0), [3] * 30)
     result = of_scores(people, {"score": np.round(4 * pairs_of(vectors, people)[0])}, fmr=0.05)
     assert result.best.fmr < 0.04
-    assert f"lets in 1 in {float(f'{1 / result.best.fmr:.2g}'):.0f} " in said(result)
+    assert f"accepts 1 impostor pair in {float(f'{1 / result.best.fmr:.2g}'):.0f}." in said(result)
 
 
 def test_a_failing_gate_keeps_the_earlier_card(tmp_path):

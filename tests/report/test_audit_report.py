@@ -54,11 +54,12 @@ def test_findings_name_the_leader_and_where_each_model_gives_way():
             for level, accuracy in zip((0, 2, 4), curve, strict=True)
         )
     )
-    assert text.startswith("strong is the steadiest.")
+    assert text.startswith("strong is the most accurate.")
     assert "At level 4 it leads weak by 55 points" in text
-    assert "strong holds 90% up to level 2. That is yaw ±30°, pitch ±24°" in text
+    assert "strong keeps an accuracy of 90% up to level 2. That level varies yaw ±30°" in text
+    assert "pitch ±24°" in text
     assert "99.6% at level 2" in text
-    assert "weak is under 90% at level 2" in text
+    assert "weak has an accuracy under 90% at level 2" in text
     assert text.count("no better than brightness") == text.count("At level 4 it is no better") == 1
 
 
@@ -76,7 +77,7 @@ def test_the_report_says_which_axes_were_checked_against_photographs():
         *(replace(one, axis="expression", level=25) for one in sittings.rows[1:]),
     ]
     text = " ".join(map(" ".join, caveats(replace(sittings, rows=rows))))
-    assert "Checked against photographs: mask." in text and "Not checked: expression." in text
+    assert "against photographs for mask." in text and "not been checked for expression." in text
     assert [line[1].text for line in evidence_table(sittings).rows] == ["LFW", "MFR2"]
     sittings.provenance.settings["design"] = "same-sitting"
     assert "have not been checked" in caveats(sittings)[0].headline
@@ -85,7 +86,7 @@ def test_the_report_says_which_axes_were_checked_against_photographs():
 
 def test_a_lead_within_the_error_bars_is_not_called_a_win():
     text = said(row(0.80, model="one", std=0.03), row(0.81, model="other", std=0.03))
-    assert "steadiest" not in text
+    assert "most accurate" not in text
     assert "by no more than the error bars" in text
 
 
@@ -101,6 +102,6 @@ def test_a_gap_in_skin_tone_is_stated_only_beyond_the_intervals(darker_high, dif
             SkinTone("mine", "darker", 17, 0.7, 0.6, darker_high, {}),
         ],
     )
-    assert "It falls under 90% of that past yaw 2°" in text
+    assert "It loses a tenth of that accuracy past yaw 2°" in text
     assert ("90% of the lighter heads and 70% of the darker" in text) == differs
     assert "no proof of fairness on people" in text

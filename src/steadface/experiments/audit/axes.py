@@ -134,7 +134,7 @@ AXES = {
         "degrees",
         "{}°",
         (0, 5, 15, 30, 60, 90),
-        "The head tilts in the picture's plane, either way.",
+        "The head tilts in the plane of the image, either way.",
         view=lambda probe: {"roll": probe.signed},
         imitate=lambda picture, probe: _moved(picture, roll=probe.signed),
         undone=True,
@@ -189,7 +189,7 @@ AXES = {
         "pixels",
         "{} px",
         (0, 1, 2, 4, 8, 12),
-        f"Gaussian blur of this deviation. The eyes are {EYE_DISTANCE} pixels apart.",
+        f"A Gaussian of this deviation blurs the image. The eyes are {EYE_DISTANCE} pixels apart.",
         spoil=lambda picture, probe: degrade.blur(picture.pixels, probe.level * probe.zoom),
     ),
     "noise": Axis(
@@ -197,7 +197,7 @@ AXES = {
         "grey levels",
         "σ {}",
         (0, 10, 20, 40, 80, 120),
-        "Gaussian noise of this deviation, in grey levels out of 255.",
+        "Gaussian noise of this deviation is added, in grey levels out of 255.",
         spoil=lambda picture, probe: degrade.add_noise(picture.pixels, probe.level, probe.rng),
     ),
     "resolution": Axis(
@@ -214,7 +214,7 @@ AXES = {
         "% of the face",
         "{}%",
         (0, 10, 20, 40, 60, 80),
-        "A patch of random place and grey hides this share of the face.",
+        "A grey patch at a random place hides this share of the face.",
         spoil=_occlude,
     ),
     "background": Axis(
@@ -249,7 +249,7 @@ AXES = {
         "quality",
         "q {}",
         (100, 30, 15, 10, 5, 2),
-        "The picture is saved as a JPEG of this quality. Lower is harder.",
+        "The image is saved as a JPEG of this quality. Lower is harder.",
         spoil=lambda picture, probe: degrade.jpeg(picture.pixels, int(probe.level)),
     ),
     "darkness": Axis(
@@ -265,7 +265,7 @@ AXES = {
         "pixels",
         "{} px",
         (0, 5, 10, 15, 20, 30),
-        f"A streak this long, in a random direction. The eyes are {EYE_DISTANCE} pixels apart.",
+        f"The streak is this long, in any direction. The eyes are {EYE_DISTANCE} pixels apart.",
         spoil=lambda picture, probe: degrade.motion_blur(
             picture.pixels, probe.level * probe.zoom, probe.rng
         ),

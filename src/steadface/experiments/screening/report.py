@@ -64,7 +64,7 @@ def _by_rung(result: ScreenResult, trials: Sequence[Trial]) -> list[tuple[list[i
         ]
         if places:
             colour = plots.COLOURS[len(result.rungs) - 1 - number]
-            label = f"{rung.measure}, {rung.pictures:,} pictures"
+            label = f"{rung.measure}, {rung.pictures:,} images"
             groups.append((places, {"color": colour, "label": label}))
     return groups
 
@@ -98,7 +98,7 @@ def _draw_costs(axes: Axes, result: ScreenResult, trials: Sequence[Trial]) -> No
         shown = [trials[place] for place in places]
         costs = [1000 * trial.seconds / result.rungs[trial.rung].pictures for trial in shown]
         axes.scatter(costs, [trial.score or 0.0 for trial in shown], 12, alpha=0.7, lw=0, **style)
-    axes.set(xlabel="Milliseconds a picture", ylabel="Score", xscale="log")
+    axes.set(xlabel="Milliseconds per image", ylabel="Score", xscale="log")
     axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
     axes.xaxis.set_major_formatter("{x:g}")
     if is_accuracy(result):

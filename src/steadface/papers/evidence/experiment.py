@@ -236,12 +236,14 @@ EXPERIMENT: Experiment = Experiment(
     shows="The audit of rendered heads beside photographs, axis by axis",
     photographs="LFW; optionally MFR2, Yale B, Pointing",
     minutes=12,
-    method="The axes suite runs on heads, and with --photos on people; of LFW, on View 1's test "
-    "people. In MFR2, Yale B and Pointing the change is real, and each changed picture is compared "
-    "with every frontal, bare one. A cell is one model's equal error rate (EER) in one condition. "
-    "The networks are those given as --model.",
+    method="The audit's axes suite runs once on rendered heads, and once with --photos on real "
+    "people. Of LFW it takes the test people of View 1. In MFR2, Yale B and Pointing the change is "
+    "real, and each changed image is compared with every frontal, unmasked one. A cell is one "
+    "model's equal error rate (EER) at one step of one axis. The networks are those given as "
+    "--model. A mended network has a book of masked heads added to it.",
     differences="Neither paper has this experiment. On LFW, masks and sunglasses are painted on. "
-    "Yale B's two pictures come from one sitting, and its angles are matched to the nearest step.",
+    "In Yale B, both images of a pair come from one session, and each angle is matched to the "
+    "audit's nearest step.",
     measure=measure,
     check=check,
     formats={CORRELATION: ".2f", _ORDER: ".0f"},

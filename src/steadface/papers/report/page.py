@@ -1,5 +1,6 @@
 """The page of a reproduction: each experiment's claims, figure, tables and further tests."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import median
@@ -9,6 +10,16 @@ from steadface.report.page import write_page
 from steadface.report.plots import data_uri
 
 _PERCENT = ".1%"
+# The page explains those that its experiments use.
+_WORDS = {
+    "book": "A model that was learned from orbits: sets of images that each show one face.",
+    "level": "How widely the rendered heads vary in pose, position and size, from 0 to 6.",
+    "orbit": "The images of one face or object, under changes that keep its identity.",
+    "read-out": "The classifier or similarity that turns two embeddings into a score.",
+    "screen": "A search for the best of many HT models, which are networks of random filters.",
+    "signature": "An embedding that holds an image’s pooled similarity to each template’s orbit.",
+    "template": "A face or object that a model learns from. It is not an enrolled person.",
+}
 
 
 class ComparedValue(NamedTuple):
@@ -36,7 +47,9 @@ def write_report(
         {"outcome": outcome, "figure": figure, "grids": grids(outcome, own)}
         for outcome, figure, own in zip(outcomes, inline, formats, strict=True)
     ]
-    write_page(path, "papers.html", sections=sections)
+    text = " ".join(f"{one.shows} {one.method} {one.differences} {one.checks}" for one in outcomes)
+    words = {word: means for word, means in _WORDS.items() if re.search(rf"(?i)\b{word}", text)}
+    write_page(path, "papers.html", sections=sections, words=words)
 
 
 def grids(outcome: Any, formats: Mapping[str, str]) -> list[Grid]:

@@ -48,9 +48,9 @@ def about_baseline(result: AuditResult) -> Iterator[Finding]:
     worse = dict.fromkeys(fall.model for fall in result.baseline.regressions)
     detail = f"{result.baseline.compared} of {len(result.rows)} results were compared."
     if worse:
-        yield Finding(f"Worse than the baseline by more than the noise: {listed(worse)}.", detail)
+        yield Finding(f"Failed: the baseline beats {listed(worse)} by more than chance.", detail)
     else:
-        yield Finding("No model is worse than the baseline by more than the noise.", detail)
+        yield Finding("Passed: no model is worse than the baseline by more than chance.", detail)
     for one in result.baseline.models:
         if one.model not in worse:
             yield Finding(f"{one.model} passes.", about_pass(one))
@@ -70,8 +70,8 @@ def _about_levels(result: AuditResult) -> Iterator[Finding]:
     controls = (f"{rate(row.brightness)} at level {row.level}" for row in _ends(curves))
     yield Finding(
         f"Chance is {percent(shared_rows(curves)[0].chance)}.",
-        f"The {result.thing}'s brightness alone, given its outline, names {listed(controls)}. "
-        "A model that does no better may be using nothing more.",
+        f"A control that sees only each {result.thing}'s mean brightness has an accuracy of "
+        f"{listed(controls)}. A model that does no better may be using brightness alone.",
     )
 
 
@@ -81,7 +81,10 @@ def _cost_of_background(plain: Curves, busy: Curves) -> Finding:
         f"{model} goes from {_mean(plain[model])} to {_mean(busy[model])}"
         for model in _best_first(busy)
     )
-    return Finding(f"From {before} to {after}:", f"over all levels, {listed(changes)}.")
+    return Finding(
+        f"The background changes from {before} to {after}.",
+        f"In mean accuracy over all levels, {listed(changes)}.",
+    )
 
 
 def _widest_lead(curves: Curves, background: str) -> Finding:
@@ -92,8 +95,8 @@ def _widest_lead(curves: Curves, background: str) -> Finding:
         key=lambda pair: pair[0].accuracy - pair[1].accuracy,
     )
     detail = (
-        f"On {BACKGROUNDS[background]}, {best} averages {_mean(curves[best])} over the levels, "
-        f"against {_mean(curves[second])} for {second}."
+        f"On {BACKGROUNDS[background]}, {best} has a mean accuracy of {_mean(curves[best])} over "
+        f"the levels, against {_mean(curves[second])} for {second}."
     )
     if top.accuracy - bottom.accuracy > top.std + bottom.std:
         detail += (
@@ -108,7 +111,7 @@ def _leader(curves: Curves, detail: str) -> Finding:
     pairs = list(zip(curves[best], curves[second], strict=True))
     lead = fmean(one.accuracy - other.accuracy for one, other in pairs)
     if lead > fmean(max(one.std, other.std) for one, other in pairs):
-        return Finding(f"{best} is the steadiest.", detail)
+        return Finding(f"{best} is the most accurate.", detail)
     return Finding(f"{best} and {second} tie: they differ by no more than the error bars.", detail)
 
 
@@ -117,15 +120,16 @@ def _course(model: str, curve: list[Row], explained: set[float]) -> Finding:
     held = list(takewhile(lambda row: row.accuracy >= REQUIRED_ACCURACY, curve))
     if held and (held[-1].level or held == curve):
         level = held[-1].level
-        headline = f"{model} holds 90% up to level {level}."
+        headline = f"{model} keeps an accuracy of 90% up to level {level}."
     else:
         level = curve[len(held)].level
-        headline = f"{model} is under 90% at level {level}."
+        headline = f"{model} has an accuracy under 90% at level {level}."
     shown = curve if len(curve) <= 4 else curve[::2]
-    detail = f"It names {listed(f'{rate(row.accuracy)} at level {row.level}' for row in shown)}."
+    accuracies = listed(f"{rate(row.accuracy)} at level {row.level}" for row in shown)
+    detail = f"Its accuracy is {accuracies}."
     if level and level not in explained:
         explained.add(level)
-        detail = f"That is {level_ranges(level)}, all at once. {detail}"
+        detail = f"That level varies {level_ranges(level)}, all at once. {detail}"
     if beaten := [str(row.level) for row in curve if row.level and row.accuracy <= row.brightness]:
         levels = "levels" if len(beaten) > 1 else "level"
         detail += f" At {levels} {listed(beaten)} it is no better than brightness alone."
@@ -140,7 +144,7 @@ def _about_axes(result: AuditResult) -> Iterator[Finding]:
             yield from _false_non_matches(result, model, changed[model])
     if len(ranked) > 1:
         shares = listed(f"{_mean(changed[model])} for {model}" for model in ranked)
-        detail = f"Of all changed pictures, the share named is {shares}."
+        detail = f"Over all changed images, the accuracy is {shares}."
         yield _leader(changed, detail)
     for model in ranked:
         yield _weaknesses(result, model, changed[model])
@@ -149,9 +153,9 @@ def _about_axes(result: AuditResult) -> Iterator[Finding]:
     common = shared_rows(changed)
     yield Finding(
         f"Chance is {percent(common[0].chance)}.",
-        f"The {result.thing}'s brightness alone names "
-        f"{rate(fmean(row.brightness for row in common))} of the changed pictures. "
-        "Where a model does no better, it may be using nothing more.",
+        f"A control that sees only each {result.thing}'s mean brightness identifies "
+        f"{rate(fmean(row.brightness for row in common))} of the changed images. "
+        "Where a model does no better, it may be using brightness alone.",
     )
 
 
@@ -162,8 +166,8 @@ def _false_non_matches(result: AuditResult, model: str, rows: list[Row]) -> Iter
         return
     whose = "its card's" if model in result.card_thresholds else "the"
     detail = (
-        f"That is at {whose} threshold of {threshold(first.threshold)}, which has an FMR of "
-        f"{rate(first.fmr)} on them."
+        f"It rejects that share of genuine pairs at {whose} threshold of "
+        f"{threshold(first.threshold)}, where it accepts {rate(first.fmr)} of impostor pairs (FMR)."
     )
     mildest: dict[str, Row] = {}
     for row in rows:
@@ -171,17 +175,17 @@ def _false_non_matches(result: AuditResult, model: str, rows: list[Row]) -> Iter
             mildest.setdefault(row.axis, row)
     rises = [f"{condition(row.axis, row.level)} ({rate(row.fnmr)})" for row in mildest.values()]
     if rises:
-        detail += f" It has risen by 10 points or more at {listed(rises)}."
+        detail += f" The FNMR is first 10 points or more higher at {listed(rises)}."
     else:
-        detail += " No step adds 10 points."
-    yield Finding(f"{model} has an FNMR of {rate(first.fnmr)} on unchanged pictures.", detail)
+        detail += " No change raises the FNMR by 10 points."
+    yield Finding(f"{model} has an FNMR of {rate(first.fnmr)} on unchanged images.", detail)
 
 
 def _weaknesses(result: AuditResult, model: str, rows: list[Row]) -> Finding:
     tolerances = [one for one in result.tolerances if one.model == model]
     first = next(row for row in result.rows if row.model == model)
-    start = f"Unchanged, it names {rate(first.accuracy)}"
-    start += "." if first.eer is None else f", with an EER of {percent(first.eer)}."
+    start = f"On unchanged images its accuracy is {rate(first.accuracy)}"
+    start += "." if first.eer is None else f", and its equal error rate is {percent(first.eer)}."
     if all(one.tolerance is None for one in tolerances):
         return Finding(f"{model} is no better than chance, even with nothing changed.", start)
     broken = sorted(
@@ -190,11 +194,11 @@ def _weaknesses(result: AuditResult, model: str, rows: list[Row]) -> Finding:
     )
     if not (worst := broken[:_WEAKNESSES_NAMED]):
         return Finding(f"{model} never loses a tenth of its accuracy.", start)
-    detail = f"{start} It falls under 90% of that {listed(map(_limit, worst))}."
+    detail = f"{start} It loses a tenth of that accuracy {listed(map(_limit, worst))}."
     if steady := [_title(one) for one in tolerances if one.whole_range]:
-        detail += f" It holds over the whole range of {listed(steady)}."
-    loses = "loses most" if len(tolerances) > 1 else "gives way"
-    return Finding(f"{model} {loses} to {listed(map(_title, worst))}.", detail)
+        detail += f" It loses less over the whole range of {listed(steady)}."
+    loses = "loses most" if len(tolerances) > 1 else "loses"
+    return Finding(f"{model} {loses} accuracy to {listed(map(_title, worst))}.", detail)
 
 
 def _limit(found: Tolerance) -> str:
@@ -215,19 +219,19 @@ def _about_skin_tones(result: AuditResult) -> Finding:
         low, *_, high = sorted(thirds, key=lambda one: one.accuracy)
         if low.high < high.low:
             gaps.append(
-                f"{model} names {rate(high.accuracy)} of the {high.tone} heads and "
+                f"{model} identifies {rate(high.accuracy)} of the {high.tone} heads and "
                 f"{rate(low.accuracy)} of the {low.tone}"
             )
     caveat = "Rendered heads are no proof of fairness on people."
     if gaps:
         return Finding("Accuracy differs by skin tone.", f"{'; '.join(gaps)}. {caveat}")
-    return Finding("No gap between skin tones exceeds its intervals.", caveat)
+    return Finding("Any gap in accuracy between skin tones could be chance.", caveat)
 
 
 def _about_evidence(result: AuditResult) -> Iterator[Finding]:
     if result.suite != "axes" or result.thing != "head":
         return
-    advice = "--photos measures on your own."
+    advice = "Use --photos to measure on your own photographs."
     if not (known := checked(result)):
         yield Finding("These figures have not been checked against photographs.", advice)
         return
@@ -235,10 +239,12 @@ def _about_evidence(result: AuditResult) -> Iterator[Finding]:
     unchecked = [axis for axis in axes if all(one.axis != axis for one in known)]
     worst = max(known, key=lambda one: abs(one.eer_on_heads - one.eer_on_photographs))
     yield Finding(
-        f"Checked against photographs: {listed(axis for axis in axes if axis not in unchecked)}.",
-        f"The widest gap was in {worst.axis}: networks' EER averaged {rate(worst.eer_on_heads)} "
-        f"on heads and {rate(worst.eer_on_photographs)} on {worst.photographs}. "
-        + (f"Not checked: {listed(unchecked)}. " if unchecked else "")
+        "Rendered heads have been checked against photographs for "
+        f"{listed(axis for axis in axes if axis not in unchecked)}.",
+        f"The widest gap was in {worst.axis}, where the equal error rate of three networks "
+        f"averaged {rate(worst.eer_on_heads)} on heads and {rate(worst.eer_on_photographs)} on the "
+        f"photographs of {worst.photographs}. "
+        + (f"They have not been checked for {listed(unchecked)}. " if unchecked else "")
         + advice,
     )
 
@@ -248,19 +254,19 @@ def _about_training(result: AuditResult) -> Iterator[Finding]:
     if models and result.thing == "head":
         yield Finding(
             f"Rendered heads flatter {listed(models)}, which learned from others like them.",
-            "Compare with other models by --photos.",
+            "Use --photos for a fair comparison with other models.",
         )
 
 
 def _about_alignment(result: AuditResult) -> Iterator[Finding]:
     if result.design == "photos":
         if result.rows[0].align == "truth":
-            detail = "--align detect tests the detector on the changed pictures too."
+            detail = "Use --align detect to test the detector on the changed images too."
             yield Finding("Faces are found before the change.", detail)
     elif aligned := dict.fromkeys(row.model for row in result.rows if row.align != "none"):
-        detail = "That undoes most of roll, position and scale."
+        detail = "Alignment undoes most changes of roll, position and scale."
         if len(aligned) < len(result.models):
-            detail += " --align none treats all models alike."
+            detail += " Use --align none to treat all models alike."
         yield Finding(f"Faces are aligned first for {listed(aligned)}.", detail)
     # Every model sees the same detections, so one model's rows tell it all.
     if rows := [row for row in shared_rows(by_model(result.rows)) if row.align == "detect"]:
@@ -270,7 +276,7 @@ def _about_alignment(result: AuditResult) -> Iterator[Finding]:
         where = where if worst.axis == COMPOSITE else f"{worst.axis} {where}"
         yield Finding(
             f"The detector missed {percent(share)} of the faces.",
-            f"They count as wrong. It missed most at {where}: {worst.missed} of {worst.trials}."
+            f"They count as errors. It missed most at {where}: {worst.missed} of {worst.trials}."
             if share
             else "",
         )

@@ -87,7 +87,7 @@ def _panel(
             about = about.replace("The head", "The photograph")
         labels = [wording.amount(axis, row.level) for row in rows]
         if result.design == "sittings" and axis in _AXES_OF_THE_DAY:
-            labels[0] = "own"
+            labels[0] = "as is"
     missed = [
         f"{row.missed} of {row.trials} at {label}"
         for row, label in zip(rows, labels, strict=True)

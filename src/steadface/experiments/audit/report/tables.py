@@ -36,12 +36,12 @@ def error_table(result: AuditResult) -> TextTable:
         ]
         for place, models in places.items()
     ]
-    title = f"EER, and in brackets {_fnmr_title(result)}"
+    title = f"Equal error rate (EER), and in brackets the {_fnmr_title(result)}"
     return TextTable(title, ["Condition", *result.models], rows)
 
 
 def _fnmr_title(result: AuditResult) -> str:
-    set_here = f"the threshold that gives unchanged pictures an FMR of {100 * (result.fmr or 0):g}%"
+    set_here = f"the threshold that gives unchanged images an FMR of {100 * (result.fmr or 0):g}%"
     if not (cards := result.card_thresholds):
         return f"FNMR at {set_here}"
     if len(cards) == len(result.models):
@@ -61,7 +61,13 @@ def evidence_table(result: AuditResult) -> TextTable | None:
         for one in checked(result)
     ]
     header = ["Axis", "Photographs", "Rank correlation", "EER on heads", "EER on photographs"]
-    return TextTable("Heads beside photographs, for other models", header, rows) if rows else None
+    return (
+        TextTable(
+            "Agreement between rendered heads and photographs, for other models", header, rows
+        )
+        if rows
+        else None
+    )
 
 
 def skin_tone_table(result: AuditResult) -> TextTable:
@@ -76,7 +82,7 @@ def skin_tone_table(result: AuditResult) -> TextTable:
         for model in result.models
     ]
     header = ["Model", *(f"{one.heads} {one.tone} heads" for one in thirds)]
-    return TextTable("Accuracy on changed pictures, by skin tone (95% interval)", header, rows)
+    return TextTable("Accuracy on changed images by skin tone, with 95% intervals", header, rows)
 
 
 def _accuracy_tables(result: AuditResult) -> list[TextTable]:
@@ -99,9 +105,11 @@ def _accuracy_tables(result: AuditResult) -> list[TextTable]:
         for name, values in controls.items():
             rows.append([Cell(name), *(Cell(percent(value)) for value in values), Cell("")])
         title = (
-            f"Accuracy with {common[0].faces} {result.thing}s on {wording.BACKGROUNDS[background]}"
+            f"Accuracy with {common[0].faces} {result.thing}s on "
+            f"{wording.BACKGROUNDS[background]}. The tolerance is the level at which it falls "
+            "under 90%."
         )
-        header = ["Model", *(f"Level {row.level}" for row in common), "Holds 90% to"]
+        header = ["Model", *(f"Level {row.level}" for row in common), "Tolerance"]
         tables.append(TextTable(title, header, rows))
     return tables
 
@@ -115,8 +123,8 @@ def _tolerance_table(result: AuditResult) -> TextTable:
     firsts = _unchanged(result)
     unchanged = [Cell("Accuracy, unchanged"), *(Cell(percent(row.accuracy)) for row in firsts)]
     title = (
-        "How far each axis goes before accuracy falls under 90% of its unchanged value (95% "
-        f"interval); {firsts[0].faces} {result.thing}s, so chance is {percent(firsts[0].chance)}"
+        "Tolerance: the change at which accuracy falls under 90% of its unchanged value, with 95% "
+        f"intervals. With {firsts[0].faces} {result.thing}s, chance is {percent(firsts[0].chance)}."
     )
     return TextTable(title, ["Axis", *result.models], [unchanged, *rows])
 
@@ -130,8 +138,10 @@ def _mean_error_table(result: AuditResult, measure: str) -> TextTable:
     rows = [line("Unchanged", ([row] for row in _unchanged(result)))]
     for (axis, _), curves in by_axis(result).items():
         rows.append(line(AXES[axis].title, (curve[1:] for curve in curves.values())))
-    title = "Equal error rate" if measure == "eer" else _fnmr_title(result)
-    return TextTable(f"{title}, as the mean over an axis's steps", ["Axis", *result.models], rows)
+    title = "Equal error rate (EER)" if measure == "eer" else _fnmr_title(result)
+    return TextTable(
+        f"{title}, averaged over the steps of each axis", ["Axis", *result.models], rows
+    )
 
 
 def _unchanged(result: AuditResult) -> list[Row]:

@@ -30,7 +30,7 @@ def reach(found: Tolerance) -> str:
         return "none"
     if not _graded(found):
         return "holds" if found.whole_range else "falls"
-    return ("all, to " if found.whole_range else "") + amount(found.axis, found.tolerance)
+    return ("holds to " if found.whole_range else "") + amount(found.axis, found.tolerance)
 
 
 def interval(found: Tolerance) -> str:
@@ -64,15 +64,14 @@ def regression(fall: Regression, thing: str) -> str:
     elif fall.level is None:
         where = f"over the whole {fall.axis} axis"
     elif is_unchanged(fall.axis, fall.level):
-        where = "on unchanged pictures"
+        where = "on unchanged images"
     else:
         where = f"at {condition(fall.axis, fall.level)}"
-    change = f"from {percent(fall.baseline)} to {percent(fall.accuracy)}"
+    change = f"Its accuracy goes from {percent(fall.baseline)} to {percent(fall.accuracy)}"
     if fall.measure != "accuracy" and fall.loss:
-        rise = f"its {fall.measure.upper()} rises by {100 * fall.loss:.1f} points"
-        change = f"accuracy goes {change}, and {rise}"
+        change += f", and its {fall.measure.upper()} rises by {100 * fall.loss:.1f} points"
     noise = f"{100 * fall.noise:.1f} points"
-    return f"{fall.model} is worse {where}: {change}, where noise explains {noise}"
+    return f"{fall.model} is worse {where}. {change}. Chance explains up to {noise}."
 
 
 def _rounded(axis: str, value: float) -> str:
