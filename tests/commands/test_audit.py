@@ -189,7 +189,7 @@ def test_a_baseline_of_photographs_outlives_their_names_but_not_their_loss(album
     (albums / "person 0").rename(albums / "somebody")
     passed = run(*gated)
     assert passed.status == 0
-    assert "cannot be ruled out" in passed.out and "At the baseline's, its FMR is" in passed.out
+    assert "cannot be ruled out" in passed.out and "threshold, its FMR is" in passed.out
     assert run(*gated, "--faces", 12).refused("needs 12 people", "there are 11")
     (albums / "person 2" / "0.png").unlink()
     assert run(*gated).refused("other photographs")
