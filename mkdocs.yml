@@ -67,6 +67,8 @@ nav:
       - how-to/deployment.md
       - how-to/evaluate.md
       - how-to/export.md
+      - how-to/gate.md
+      - how-to/mend.md
       - how-to/learn.md
       - how-to/photographs.md
       - how-to/python.md
@@ -78,9 +80,12 @@ nav:
       - how-to/your-model.md
   - Reference:
       - reference/commands.md
+      - reference/audit.md
       - reference/benchmark.md
       - reference/books.md
       - reference/datasets.md
+      - reference/evaluate.md
+      - reference/export.md
       - reference/features.md
       - reference/formats.md
       - reference/glossary.md
@@ -89,9 +94,11 @@ nav:
       - reference/screening.md
       - reference/tables.md
       - reference/verdicts.md
+      - reference/your-model.md
   - Background:
       - background/architecture.md
       - background/credits.md
+      - background/evaluation.md
       - background/evidence.md
       - background/fitness.md
       - background/reproduce-liao.md
