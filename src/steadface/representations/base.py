@@ -8,10 +8,10 @@ from itertools import zip_longest
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin, clone
 
 from steadface.base.digests import digest
 from steadface.base.errors import InputError
+from steadface.base.postponing import postponed
 from steadface.base.progress import note
 from steadface.base.runtime import parallel_map
 from steadface.representations.card import Card
@@ -27,6 +27,9 @@ from steadface.samples.images import (
     to_grey,
     to_rgb,
 )
+
+with postponed("scipy.stats", "pandas"):  # They would take a second.
+    from sklearn.base import BaseEstimator, TransformerMixin, clone
 
 Description = dict[str, Any]
 
