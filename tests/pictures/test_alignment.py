@@ -35,9 +35,10 @@ def test_the_fit_agrees_with_scikit_image(seed):
 
 
 @pytest.mark.parametrize("scale", [0.5, 1, 1.5, 4.3])
-def test_landmarks_arrive_at_their_places_to_a_tenth_of_a_pixel(scale):
+@pytest.mark.parametrize("width", [1100, 1301])
+def test_landmarks_arrive_at_their_places_to_a_tenth_of_a_pixel(scale, width):
     turned = (CANVAS_LANDMARKS @ (1, 1j) - (125 + 125j)) * scale * np.exp(0.4j) + (610.3 + 480.7j)
-    rows, columns = np.indices((900, 1100))
+    rows, columns = np.indices((900, width))
     spots = sum(np.exp(-(abs(columns + 1j * rows - at) ** 2) / (3 * scale) ** 2) for at in turned)
     landmarks = np.column_stack([turned.real, turned.imag])
     canvas = warp_to_canvas(np.rint(spots * 250).astype(np.uint8), landmarks)
@@ -79,6 +80,24 @@ def test_a_small_face_in_the_corner_of_up_to_fifty_megapixels(height, width, siz
     scene[-size:, -size:] = to_grey(pixels)
     corner = width - size, height - size
     assert canvas_error(find_face(scene).landmarks, landmarks + corner) < 5
+
+
+@pytest.mark.parametrize("turns", [0, 1])
+def test_a_large_portrait_is_searched_in_a_reduced_copy(monkeypatch, turns):
+    pixels, landmarks = portrait(1, 384)
+    scene = np.full((2001, 2703, 3), 110, np.uint8)
+    scene[500:1652, 901:2053] = pixels.repeat(3, axis=0).repeat(3, axis=1)
+    searched = []
+
+    def spy(pixels, searches):
+        searched.append(max(pixels.shape))
+        return detect_faces(pixels, searches)
+
+    monkeypatch.setattr("steadface.samples.align.detect_faces", spy)
+    found = find_face(np.rot90(scene, turns))
+    true = geometry.turned(3 * landmarks + (902, 501), 90 * turns, (2703, 2001))
+    assert canvas_error(found.landmarks, true) < 5 and max(searched) == 675
+    assert np.all((found.box[:2] < true) & (true < found.box[2:]))
 
 
 def test_a_group():

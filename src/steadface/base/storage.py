@@ -129,9 +129,9 @@ def write_bytes(path: PathLike, content: bytes) -> None:
         partial.write_bytes(content)
 
 
-def write_private(path: Path, *parts: bytes) -> None:
+def write_private(path: str, *parts: bytes) -> None:
     """Write a file for its owner alone, in few system calls. Raises OSError."""
-    descriptor, partial = tempfile.mkstemp(prefix=".partial-", dir=path.parent)
+    descriptor, partial = tempfile.mkstemp(prefix=".partial-", dir=os.path.dirname(path))  # noqa: PTH120
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.writelines(parts)

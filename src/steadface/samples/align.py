@@ -1,5 +1,7 @@
 """From a picture to the 250×250 canvas on which every face has the same place, size and tilt."""
 
+from math import ceil, log2
+
 import cv2
 import msgspec
 import numpy as np
@@ -17,9 +19,12 @@ ALIGNMENT_VERSION = 2
 # The detector also finds faces that lie on their side or upside down, but is less sure of them.
 # For each number of quarter turns, the upright score below which they are tried.
 _DOUBTS = {2: 0.915, 1: 0.89, 3: 0.89}
+_ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 _SCORE_TO_RETRY_FOR, _SCORE_TO_OVERRULE, _LEAD_TO_OVERRULE = 0.8, 0.88, 0.015
 _QUICK_SEARCHES = 2
+_CLEAR_FACE = 64  # Its width in pixels.
 _MOST_FLOATS = 1 << 20 if cv2.getVersionMajor() >= 5 else 0  # Version 4 rounds bytes otherwise.
+_LEAST_COVERED = surround.LEAST_COVER * CANVAS_SIZE**2
 _NARROWEST_RANGE = 64  # Of grey levels. Below it, a picture was badly exposed or badly scaled.
 
 Pick = str | int  # "largest", "central", or a face's number from the left, starting at 1.
@@ -36,7 +41,7 @@ class FoundFace(msgspec.Struct, frozen=True):
 
 def find_face(pixels: np.ndarray, pick: Pick = "largest") -> FoundFace | None:
     """Find one face in 8-bit grey or RGB pixels, whichever way up they are, or return None."""
-    turns, faces = _upright_faces(pixels)
+    turns, faces = _faces_of_large_portrait(pixels) or _upright_faces(pixels)
     if not faces:
         pixels = cv2.LUT(pixels, (255 * np.linspace(0, 1, 256) ** 0.5).astype(np.uint8))
         lifted = detect_faces(pixels, _QUICK_SEARCHES)  # It may be in the shade of a bright scene.
@@ -59,8 +64,9 @@ def find_face(pixels: np.ndarray, pick: Pick = "largest") -> FoundFace | None:
 def stretch_contrast(pixels: np.ndarray) -> np.ndarray:
     """Stretch a picture to the full range, if it spans only a few grey levels."""
     step = max(min(pixels.shape[:2]) // 48, 1)
-    sample = np.sort(pixels[::step, ::step], axis=None, kind="stable")
-    low, high = int(sample[len(sample) // 500]), int(sample[-1 - len(sample) // 500])
+    sample = pixels[::step].take(range(0, pixels.shape[1], step), axis=1).ravel()
+    ranks = sample.size // 500, sample.size - 1 - sample.size // 500
+    low, high = np.bincount(sample).cumsum().searchsorted(ranks, "right").tolist()
     if not 0 < high - low < _NARROWEST_RANGE:
         return pixels
     gain = 255 / (high - low)
@@ -92,7 +98,8 @@ def warp_to_canvas(pixels: np.ndarray, landmarks: np.ndarray, *, fill: bool = Fa
     part, into_part = geometry.face_region(pixels, landmarks)
     transform = geometry.fit_similarity(geometry.apply(into_part, landmarks), CANVAS_LANDMARKS)
     cover = cover_of_picture(pixels, landmarks) if fill else None
-    if cover and (covered := surround.inside(cover)).mean() < surround.LEAST_COVER:
+    if cover and np.count_nonzero(covered := surround.inside(cover)) < _LEAST_COVERED:
+        cover = msgspec.structs.replace(cover, seed=_seed(pixels))
         stretched = warp(part, transform, cv2.BORDER_REPLICATE)
         canvas = marked(surround.fill_surround(stretched, covered, cover.seed), Mark(cover=cover))
     else:
@@ -106,7 +113,7 @@ def warp_to_canvas(pixels: np.ndarray, landmarks: np.ndarray, *, fill: bool = Fa
 def cover_of_picture(pixels: np.ndarray, landmarks: np.ndarray) -> Cover:
     """Find the part of the canvas that a picture really covers."""
     right, bottom = pixels.shape[1] - 1, pixels.shape[0] - 1
-    picture = Cover([(0, 0), (right, 0), (right, bottom), (0, bottom)], _seed(pixels), filled=True)
+    picture = Cover([(0, 0), (right, 0), (right, bottom), (0, bottom)], seed=0, filled=True)
     return surround.moved(picture, geometry.fit_similarity(landmarks, CANVAS_LANDMARKS))
 
 
@@ -120,9 +127,23 @@ def warp(pixels: np.ndarray, transform: np.ndarray, border: int) -> np.ndarray:
     return cv2.convertScaleAbs(cv2.threshold(warped, 0, 0, cv2.THRESH_TOZERO, warped)[1])
 
 
-def _upright_faces(pixels: np.ndarray) -> tuple[int, list[Face]]:
+def _faces_of_large_portrait(pixels: np.ndarray) -> tuple[int, list[Face]] | None:
+    """As :func:`_upright_faces`, from a reduced copy of a large picture, if that is enough.
+
+    It is if the copy shows a face well. Any face that it hides is under a third as wide.
+    """
+    halvings = ceil(log2(max(pixels.shape[:2]) / geometry.LARGE_SIDE))
+    if halvings < 1 or min(pixels.shape[:2]) >> halvings < _CLEAR_FACE:
+        return None
+    turns, faces = _upright_faces(geometry.halved(pixels, halvings), _QUICK_SEARCHES)
+    if all(face.size < _CLEAR_FACE for face in faces):
+        return None
+    return turns, [face.enlarged(2**halvings) for face in faces]
+
+
+def _upright_faces(pixels: np.ndarray, searches: int | None = None) -> tuple[int, list[Face]]:
     """Return the anticlockwise quarter turns that set a picture upright, and its faces then."""
-    best = 0, detect_faces(pixels)
+    best = 0, detect_faces(pixels, searches)
     as_it_is = max((face.score for face in best[1]), default=0)
     to_beat = (
         max(as_it_is + _LEAD_TO_OVERRULE, _SCORE_TO_OVERRULE) if as_it_is else _SCORE_TO_RETRY_FOR
@@ -140,7 +161,7 @@ def _seed(pixels: np.ndarray) -> int:
 
 
 def _turned(pixels: np.ndarray, turns: int) -> np.ndarray:
-    return np.ascontiguousarray(np.rot90(pixels, turns))
+    return cv2.rotate(pixels, _ROTATIONS[turns]) if turns else np.ascontiguousarray(pixels)
 
 
 def _choose(faces: list[Face], pick: Pick, pixels: np.ndarray) -> int:

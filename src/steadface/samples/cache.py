@@ -5,6 +5,8 @@ write is a miss, never an error, and any number of threads and processes may sha
 Entries come from people's faces, so only their owner may read them.
 """
 
+# ruff: noqa: PTH112, PTH120, PTH123
+
 import errno
 import io
 import os
@@ -37,15 +39,20 @@ class Cache:
     """Bytes and arrays by key, in ``STEADFACE_HOME``. The entries longest unused go first."""
 
     def __init__(self) -> None:
-        self.folder = storage.home() / "cache"
+        # Paths are text here, since `pathlib` would cost as much as the system calls.
+        self._root = f"{storage.home()}/cache"
         self.limit_bytes = _limit_bytes()
         # One byte for each block stored: processes add to the total without a lock or a scan.
-        self._tally = self.folder / "tally"
+        self._tally = f"{self._root}/tally"
+
+    @property
+    def folder(self) -> Path:
+        return Path(self._root)
 
     def get(self, key: str) -> bytes | None:
         path = self._path(key)
         try:
-            with path.open("rb", buffering=0) as file:
+            with open(path, "rb", buffering=0) as file:
                 header, content = file.read(_HEADER_BYTES), file.read()
         except OSError:
             return None
@@ -61,12 +68,12 @@ class Cache:
             return
         path = self._path(key)
         with suppress(OSError):
-            if not path.parent.is_dir():
+            if not os.path.isdir(parent := os.path.dirname(path)):
                 self.folder.mkdir(0o700, parents=True, exist_ok=True)
-                path.parent.mkdir(0o700, exist_ok=True)
+                Path(parent).mkdir(0o700, exist_ok=True)
             # What a kill leaves of it is trimmed like any entry.
             storage.write_private(path, _header(key, content), content)
-            with self._tally.open("ab") as tally:
+            with open(self._tally, "ab", buffering=0) as tally:
                 tally.write(bytes(blocks))
                 stored_bytes = tally.tell() * _BLOCK_BYTES
             if stored_bytes > self.limit_bytes:
@@ -95,8 +102,8 @@ class Cache:
         except OSError:
             return tempfile.TemporaryFile()
 
-    def _path(self, key: str) -> Path:
-        return self.folder / f"{key[:2]}/{key[2:]}"
+    def _path(self, key: str) -> str:
+        return f"{self._root}/{key[:2]}/{key[2:]}"
 
     def _trim(self) -> None:
         """Evict the least recently used entries, or raise an OSError if another process is."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
 from PIL import Image
@@ -106,15 +107,17 @@ def cut(
     left, top, right, bottom = _scaled(box, pixels)
     size = size or (max(round(right - left), 1), max(round(bottom - top), 1))
     # Crop first, so that the resize does not blend in what lies outside the box.
-    outer = int(left), int(top), int(np.ceil(right - 1e-6)), int(np.ceil(bottom - 1e-6))
-    picture = Image.fromarray(pixels).crop(outer)
-    inner = (
-        left - outer[0],
-        top - outer[1],
-        min(right - outer[0], picture.width),
-        min(bottom - outer[1], picture.height),
-    )
-    return np.asarray(picture.resize(size, resample, inner))
+    x, y = int(left), int(top)
+    part = np.asarray(pixels)[y : ceil(bottom - 1e-6), x : ceil(right - 1e-6)]
+    height, width = part.shape[:2]
+    inner = left - x, top - y, min(right - x, width), min(bottom - y, height)
+    if inner == (0, 0, *size):
+        return part.copy()
+    if resample != Image.Resampling.LANCZOS:
+        return np.asarray(Image.fromarray(part).resize(size, resample, inner))
+    from steadface.samples.resampling import resize_lanczos  # Numba is slow to import.
+
+    return resize_lanczos(part, size, inner)
 
 
 def cut_to_longer_side(

@@ -47,6 +47,10 @@ class Face:
         left, top, right, bottom = self.box
         return sqrt(abs((right - left) * (bottom - top)))
 
+    def enlarged(self, factor: int) -> "Face":
+        """The same face, in a picture that is ``factor`` times as wide."""
+        return _mapped_back(geometry.scaling(np.full(2, 1 / factor)), self)
+
 
 def detect_faces(pixels: np.ndarray, searches: int | None = None) -> list[Face]:
     """Detect the faces in 8-bit grey or RGB pixels, left to right, with rough landmarks.

@@ -3,7 +3,7 @@
 A transform is a 2×3 matrix. Points are (x, y), with whole numbers at the centres of pixels.
 """
 
-from math import hypot
+from math import hypot, log2
 from operator import mul
 
 import cv2
@@ -17,6 +17,7 @@ CANVAS_LANDMARKS = np.array(
     [(103.7, 113.5), (147.9, 113.3), (126.4, 139.1), (107.1, 159.4), (145.4, 159.6)]
 )
 
+LARGE_SIDE = 1280  # A longer picture is first reduced by halves.
 _ALIASING_ZOOM = 0.7  # Interpolation alone skips pixels when it reduces by more.
 
 # We run pictures side by side, so OpenCV's own threads would only compete with ours.
@@ -56,12 +57,26 @@ def turned(points: np.ndarray, degrees: float, size: tuple[int, ...]) -> np.ndar
 
 def resize(pixels: np.ndarray, zoom: float) -> tuple[np.ndarray, np.ndarray]:
     """Scale a picture by ``zoom`` without aliasing, and return the transform too."""
+    from steadface.samples.resampling import reduce_by_area  # Numba is slow to import.
+
     size = np.array(pixels.shape[1::-1])
     new_size = np.maximum(np.rint(size * zoom), 1).astype(int)
-    interpolation = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
-    resized = cv2.resize(pixels, new_size.tolist(), interpolation=interpolation)
-    zooms = new_size / size
-    return resized, np.column_stack([np.diag(zooms), (zooms - 1) / 2])
+    resized = (reduce_by_area if zoom < 1 else cv2.resize)(pixels, new_size.tolist())
+    return resized, scaling(new_size / size)
+
+
+def scaling(zooms: np.ndarray) -> np.ndarray:
+    """Return the transform of a picture that is resized by these zooms in x and y."""
+    x, y = zooms.tolist()
+    return np.array([(x, 0, (x - 1) / 2), (0, y, (y - 1) / 2)])
+
+
+def halved(pixels: np.ndarray, times: int) -> np.ndarray:
+    """Average squares of 2×2 pixels, the quickest way to reduce. An odd row or column is lost."""
+    for _ in range(times):
+        height, width = (side // 2 for side in pixels.shape[:2])
+        pixels = cv2.resize(pixels[: 2 * height, : 2 * width], (width, height))
+    return pixels
 
 
 def face_region(pixels: np.ndarray, landmarks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -80,6 +95,9 @@ def face_region(pixels: np.ndarray, landmarks: np.ndarray) -> tuple[np.ndarray, 
     part = pixels[top:bottom, left:right]
     if not part.size:
         return pixels, np.eye(2, 3)
-    reduced, transform = resize(part, zoom)
+    is_large = max(pixels.shape[:2]) > LARGE_SIDE
+    halvings = int(log2(min(_ALIASING_ZOOM / zoom, *part.shape[:2]))) if is_large else 0
+    reduced, transform = resize(halved(part, halvings), zoom * 2**halvings)
+    transform = scaling(transform.diagonal() / 2**halvings)
     transform[:, 2] -= transform[:, :2] @ (left, top)
     return reduced, transform

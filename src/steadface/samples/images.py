@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, Protocol, cast, runtime_checkable
 
+import cv2
 import numpy as np
 from PIL import AvifImagePlugin, ExifTags, Image, ImageCms, JpegImagePlugin, UnidentifiedImageError
 from pillow_heif import register_heif_opener
@@ -46,15 +47,9 @@ IMAGE_SUFFIXES = frozenset(
 # Named, because Pillow would otherwise hand a misnamed PostScript file to Ghostscript.
 _FORMATS = ("BARE JPEG", "PNG", "PPM", "WEBP", "TIFF", "BMP", "GIF", "HEIF", "AVIF", "JPEG2000")
 _TIFF_PHOTOMETRIC = 262
-_TURN_UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
+# EXIF orientations from 5 on are transposed first. These are then flipped, by OpenCV's codes.
+_TRANSPOSED = (5, 6, 7, 8)
+_FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
 _PROFILE_MODES = {"GRAY": "L", "RGB": "RGB", "CMYK": "CMYK"}
 _DARKEST_WHITE = 16  # A picture in which no 8-bit value reaches this looks black.
 
@@ -62,6 +57,13 @@ _DARKEST_WHITE = 16  # A picture in which no 8-bit value reaches this looks blac
 class _BareJpeg(JpegImagePlugin.JpegImageFile):
     def _read_dpi_from_exif(self) -> None:
         """Skip the resolution: we need none, and Pillow refuses a sound file over an odd one."""
+
+    def decode_rgb(self) -> np.ndarray:
+        """Decode straight into an array. Copying out of Pillow takes as long as decoding."""
+        rgbx = np.empty((self.height, self.width, 4), np.uint8)
+        self.im = Image.frombuffer("RGBX", self.size, rgbx, "raw", "RGBX", 0, 1).im
+        self.load()
+        return cv2.cvtColor(rgbx, cv2.COLOR_RGBA2RGB)
 
 
 Image.register_open("BARE JPEG", _BareJpeg, lambda start: start.startswith(b"\xff\xd8\xff"))
@@ -195,8 +197,6 @@ def _bytes_of(path: Path | InMemory) -> BinaryIO:
 
 def _with_low_bytes(path: Path | InMemory) -> np.ndarray:
     """Read 16-bit colour whole. Pillow keeps only the high bytes, which 12 bits hardly reach."""
-    import cv2
-
     with _bytes_of(path) as file:
         content = np.frombuffer(file.read(), np.uint8)
     bgr = cv2.imdecode(content, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR)
@@ -205,12 +205,19 @@ def _with_low_bytes(path: Path | InMemory) -> np.ndarray:
 
 def _from_pillow(picture: Image.Image, name: str, in_srgb: bool) -> np.ndarray:
     _check_size(*picture.size, name)
-    if in_srgb and (profile := picture.info.get("icc_profile")):
-        if picture.mode == "CMYK":
-            return _to_srgb(_upright(picture), profile, name)
-        return _to_srgb(Image.fromarray(_from_pillow(picture, name, False)), profile, name)
+    profile = picture.info.get("icc_profile") if in_srgb else None
+    if profile and picture.mode == "CMYK":
+        return _upright(_to_srgb(picture, profile, name), picture)
+    pixels = _upright(_as_stored(picture, name), picture)
+    return _to_srgb(Image.fromarray(pixels), profile, name) if profile else pixels
+
+
+def _as_stored(picture: Image.Image, name: str) -> np.ndarray:
+    """Decode a picture to uint8, whichever way up it lies."""
+    if isinstance(picture, _BareJpeg) and picture.mode == "RGB":
+        return picture.decode_rgb()
     zero_is_white = getattr(picture, "tag_v2", {}).get(_TIFF_PHOTOMETRIC) == 0
-    picture = _upright(picture)
+    picture.load()  # A TIFF is turned here, and loses its tag.
     if picture.mode.startswith(("I", "F")):  # Pillow's own conversion would clip, not scale.
         deep = np.asarray(picture)
         pixels = _deep_to_bytes(deep, name)
@@ -239,13 +246,13 @@ def _to_srgb(picture: Image.Image, profile: bytes, name: str) -> np.ndarray:
     return np.dstack([np.asarray(colour), np.asarray(picture.convert("RGBA"))[..., 3]])
 
 
-def _upright(picture: Image.Image) -> Image.Image:
-    """Apply the EXIF orientation. Pillow's ``exif_transpose`` fails at any odd field."""
-    picture.load()  # A TIFF is turned here, and loses its tag.
-    turn = None
+def _upright(pixels: np.ndarray, picture: Image.Image) -> np.ndarray:
+    """Apply the picture's EXIF orientation. Pillow's ``exif_transpose`` fails at any odd field."""
+    orientation = 1
     with suppress(SyntaxError, ValueError, struct.error):  # The block is no EXIF at all.
-        turn = _TURN_UPRIGHT.get(picture.getexif().get(ExifTags.Base.Orientation, 1))
-    return picture if turn is None else picture.transpose(turn)
+        orientation = picture.getexif().get(ExifTags.Base.Orientation, 1)
+    pixels = cv2.transpose(pixels) if orientation in _TRANSPOSED else pixels
+    return cv2.flip(pixels, _FLIPS[orientation]) if orientation in _FLIPS else pixels
 
 
 def _deep_to_bytes(values: np.ndarray, name: str) -> np.ndarray:

@@ -27,8 +27,7 @@ def on_black(pixels: np.ndarray) -> np.ndarray:
     """Return a canvas with its noisy surround blacked out. Any other picture stays as it is."""
     if (cover := cover_of(pixels)) is None or not cover.filled:
         return pixels
-    black = np.array(pixels)
-    black[~inside(cover)] = 0
+    black = cv2.copyTo(pixels, inside(cover).view(np.uint8))
     return with_cover(black, replace(cover, filled=False), pixels)
 
 
@@ -89,9 +88,13 @@ def fill_surround(stretched: np.ndarray, covered: np.ndarray, seed: int) -> np.n
         for noise in [rng.standard_normal((knots, knots), np.float32)]
     )
     outside = cv2.distanceTransform((~covered).astype(np.uint8), cv2.DIST_L2, 3)
-    blurring = np.minimum(outside / _BLUR_FADE, 1)[..., None]
+    blurring = np.minimum(outside / _BLUR_FADE, 1)
     clouding = np.minimum(outside / _CLOUD_FADE, 1) * _CLOUD_CONTRAST * clouds
-    sharp = np.atleast_3d(stretched).astype(np.float32)
-    blurred = np.atleast_3d(cv2.GaussianBlur(stretched, (0, 0), _BLUR))
-    filled = sharp + blurring * (blurred - sharp) + clouding[..., None]
-    return np.rint(filled).clip(0, 255).astype(np.uint8).reshape(stretched.shape)
+    blurred = cv2.GaussianBlur(stretched, (0, 0), _BLUR)
+    channels = (
+        sharp + blurring * (soft - sharp) + clouding
+        for sharp, soft in zip(
+            cv2.split(stretched.astype(np.float32)), cv2.split(blurred), strict=True
+        )
+    )
+    return cv2.merge([np.rint(one).clip(0, 255).astype(np.uint8) for one in channels])

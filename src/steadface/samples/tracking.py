@@ -15,7 +15,7 @@ from steadface.samples.align import warp_to_canvas
 from steadface.samples.detector import Face, detect_faces, refine_landmarks
 
 # Part of the cache key. Raise it whenever a change would change a track.
-TRACKING_VERSION = 2
+TRACKING_VERSION = 3
 
 LEAST_VIEWS, MOST_VIEWS = 3, 50
 _HEAD = np.s_[45:205, 61:189]  # On the canvas.

@@ -3,6 +3,8 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from inspect import signature
 from itertools import groupby, islice
 from typing import Any
 
@@ -53,7 +55,8 @@ class ForeignModel(Representation):
 
     @property
     def _network(self) -> Network:
-        settings = repr((self.get_params(deep=False), runtime.current().device))
+        values = [getattr(self, name) for name in _parameter_names(type(self))]
+        settings = repr((values, runtime.current().device))
         if self._loaded[0] != settings:
             with _FIRST_USE:
                 if self._loaded[0] != settings:
@@ -134,6 +137,12 @@ class ForeignModel(Representation):
 def first_line(error: BaseException) -> str:
     """The gist of another library's error."""
     return next(iter(str(error).strip().splitlines()), type(error).__name__)
+
+
+@cache
+def _parameter_names(kind: type) -> list[str]:
+    """``get_params`` reads the signature at each call, which is slow beside a small network."""
+    return list(signature(kind).parameters)
 
 
 def _batches(inputs: Iterable[np.ndarray], size: int) -> Iterator[Batch]:

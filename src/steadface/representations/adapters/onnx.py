@@ -163,10 +163,12 @@ class OnnxModel(ForeignModel):
             graph = whole.dequantised(output)
             (output,) = graph.outputs
         black, white = black_and_white(card.value_range)[:, : graph.channels]
+        # As whole rows, since NumPy is slow to broadcast three values.
+        black, step = (np.tile(one, (graph.size[0], 1)) for one in (black, (white - black) / 255))
 
         def run(batch: Batch) -> np.ndarray:
             pixels = np.stack(batch).reshape(len(batch), *graph.size[::-1], graph.channels)
-            values = black + pixels * ((white - black) / 255)
+            values = black + pixels * step
             return graph.run(values[..., ::-1] if card.bgr else values, output)
 
         grey, batch_size = graph.channels == 1, max(graph.batch, 8)

@@ -58,7 +58,7 @@ class Graph:
         step, blocks = self.batch or len(values), []
         for start in range(0, len(values), step):
             part = values[start : start + step]
-            padded = np.concatenate([part, part[-1:].repeat(step - len(part), axis=0)])
+            padded = part if len(part) == step else part.take(range(step), 0, mode="clip")
             (rows,) = self._run(padded, [output])
             blocks.append(np.reshape(rows, (1, -1)) if step == 1 else rows[: len(part)])
         return np.concatenate(blocks)
