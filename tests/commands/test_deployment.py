@@ -380,7 +380,7 @@ def test_groups_have_their_people_a_ratio_and_a_threshold_for_all():
         max(highest_refused(one, 0.01) for one in (women, men)), abs=1e-6
     )
     assert found.fnmr == pytest.approx(np.mean(score[same] < found.threshold))
-    assert "of the same sex have an FMR of 1.8%, which is 1.8 times" in said(result)
+    assert "within one “sex” group have an FMR of 1.8%, which is 1.8 times" in said(result)
 
 
 def test_edited_copies_and_one_person_under_two_names_are_suspects():

@@ -258,8 +258,9 @@ def _within_groups(result: Evaluation) -> Iterator[Finding]:
     for one in best.disparities:
         if promised and one.fmr_within and one.fmr_within >= _NOTABLE_EXCESS * promised:
             yield Finding(
-                f"Impostor pairs of the same {one.column} have an FMR of {rate(one.fmr_within)}, "
-                f"which is {one.fmr_within / promised:.1f} times the overall rate.",
+                f"Impostor pairs within one “{one.column}” group have an FMR of "
+                f"{rate(one.fmr_within)}, which is {one.fmr_within / promised:.1f} times the "
+                "overall rate.",
                 about_group_threshold(result, best, one),
             )
 

@@ -9,8 +9,6 @@ from steadface.report.gate import MEASURES
 from steadface.report.tables import Cell, TextTable
 from steadface.samples.measures import UNITS
 
-FNMR, FMR = "Genuine rejected (FNMR)", "Impostors accepted (FMR)"
-
 
 def short_names(result: Evaluation) -> dict[str, str]:
     return wording.short_names([model.model for model in result.models])
@@ -25,9 +23,9 @@ def ranking_measure(result: Evaluation) -> str:
 
 def model_table(result: Evaluation) -> TextTable:
     names = short_names(result)
-    rates = {"fnmr": FNMR, "fmr": FMR, "eer": "EER"}
+    rates = ["fnmr", "fmr", "eer"]
     if any(model.failed_to_acquire for model in result.models):
-        rates = {"frr": "Rejected or not acquired (FRR)"} | rates
+        rates.insert(0, "frr")
     rows = []
     for model in result.ranked:
         at = wording.threshold(model.threshold, model.distance, model.digits)
@@ -37,7 +35,7 @@ def model_table(result: Evaluation) -> TextTable:
     where = target if result.threshold is None else "the given threshold"
     return TextTable(
         f"Error rates at {where}, with 95% intervals",
-        ["Model", "Threshold", *rates.values(), "AUC"],
+        ["Model", "Threshold", *(MEASURES[name] for name in rates), "AUC"],
         rows,
     )
 
@@ -62,7 +60,7 @@ def comparison_table(result: Evaluation) -> TextTable:
 def group_table(model: ModelResult, column: str) -> TextTable:
     return TextTable(
         f"{PureWindowsPath(model.model).name}, by {column}",
-        ["Group", "People", "Genuine pairs", FNMR, "Impostor pairs", FMR],
+        ["Group", "People", "Genuine pairs", "FNMR", "Impostor pairs", "FMR"],
         [
             [
                 Cell(group.group),
@@ -96,13 +94,13 @@ def identification_table(result: Evaluation) -> TextTable:
 def estimate_table(model: ModelResult) -> TextTable:
     rows = [
         [
-            Cell(f"{one.enrolled:,}"),
+            Cell(f"{one.enrolled:,} people"),
             Cell(search_threshold(model, one.threshold), "extrapolated" * one.extrapolated),
             Cell(wording.rate(one.fnir)),
         ]
         for one in (model.identification.estimates if model.identification else [])
     ]
-    return TextTable("", ["People enrolled", "Estimated threshold", "Estimated FNIR"], rows)
+    return TextTable("", ["Gallery", "Estimated threshold", "Estimated FNIR"], rows)
 
 
 def discard_table(model: ModelResult) -> TextTable:
@@ -114,8 +112,8 @@ def discard_table(model: ModelResult) -> TextTable:
         limit = f"{curve.measure} {side} {curve.limit[at]:.4g}{UNITS[curve.measure]}"
         rates = curve.discarded[at], curve.fnmr[at]
         rows.append([Cell(limit), *(Cell(wording.rate(one)) for one in rates)])
-    none = [Cell("None"), Cell("0%"), Cell(wording.rate(model.fnmr))]
-    return TextTable("", ["Images to discard", "Share discarded", FNMR], [none, *rows])
+    none = [Cell("No image"), Cell("0%"), Cell(wording.rate(model.fnmr))]
+    return TextTable("", ["Images to discard", "Share discarded", "FNMR"], [none, *rows])
 
 
 def deployment_table(result: Evaluation, seconds: Sequence[float | None]) -> TextTable:
