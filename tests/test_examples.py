@@ -33,19 +33,6 @@ def test_audit_a_function(numbers, tmp_path):
     assert (tmp_path / "report" / "report.html").is_file()
 
 
-def test_name_heads(numbers):
-    pixels, ht_l3 = numbers("name_heads")
-    assert ht_l3 > pixels + 20
-
-
-def test_layer_by_layer(numbers, monkeypatch, tmp_path):
-    monkeypatch.setattr("sys.argv", ["layer_by_layer.py"])
-    identity = numbers("layer_by_layer")
-    assert len(identity) == 4
-    assert identity[0] > identity[3] + 0.3
-    assert (tmp_path / "layers.png").is_file()
-
-
 def test_template_stack(numbers):
     first, second, both = numbers("template_stack")
     assert both > max(first, second)

@@ -1,0 +1,84 @@
+"""Each tutorial runs from its Markdown, prints what it shows, and bears out what it says."""
+
+import code
+import re
+import runpy
+from pathlib import Path
+
+import matplotlib as mpl
+import pytest
+
+ROOT = Path(__file__).parents[1]
+tool = runpy.run_path(str(ROOT / "tools" / "tutorials.py"))
+run_page, is_excerpt, PAGES = tool["run_page"], tool["is_excerpt"], tool["PAGES"]
+
+
+@pytest.fixture
+def follow(tmp_path, monkeypatch):
+    """Runs a page with no detector and no download, and returns its variables."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("STEADFACE_DETECTOR", raising=False)
+    monkeypatch.setattr("requests.Session.request", lambda *_, **__: pytest.fail("a download"))
+
+    def follow_page(name):
+        page = ROOT / "docs" / "tutorials" / f"{name}.md"
+        with mpl.rc_context():
+            variables, differences = run_page(page)
+        assert not differences, "\n".join(differences)
+        assert {one.name for one in tool["pictures_of"](page)} == {
+            one.name for one in tmp_path.glob("*.png")
+        }
+        return variables
+
+    return follow_page
+
+
+def test_two_papers(follow):
+    found = follow("two-papers")
+    assert found["by_pixels"] + 0.1 < found["by_winner"] < found["by_ht"]
+    ann, rotated, bob = found["means"]
+    assert abs(ann - rotated) < 1e-4 and abs(ann - bob) > 1e-3
+    gain = found["curves"]["signatures"] - found["curves"]["hog"]
+    assert min(gain["yaw", 45], gain["yaw", 60]) > 0.05
+    assert gain["blur", 4] < -0.1
+
+
+def test_stimuli_to_layers(follow):
+    found = follow("stimuli-to-layers")
+    assert found["conditions"].luminance.std() < 0.1  # The matched faces are equally bright.
+
+
+def test_choose_and_ship(follow):
+    pytest.importorskip("onnx")
+    found = follow("choose-and-ship")
+    assert found["about"]["fmr"] == 0.001
+    assert Path("choice/report.html").is_file() and Path("check/summary.md").is_file()
+    assert Path("small.onnx").stat().st_size < Path("door.onnx").stat().st_size
+
+
+def test_every_tutorial_has_a_test():
+    assert all(f"test_{page.stem.replace('-', '_')}" in globals() for page in PAGES)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_the_blocks_can_be_pasted_at_the_plain_prompt(page):
+    """Before Python 3.13, a loop ends only at a blank line, and a blank line always ends it."""
+    console = code.InteractiveConsole()
+    console.runcode = lambda statement: None
+    console.showsyntaxerror = lambda *_, **__: pytest.fail(line)
+    for block in re.findall(r"```python\n(?!# \w+\.py)(.*?)```", page.read_text("utf-8"), re.S):
+        for line in block.split("\n"):
+            console.push(line)
+
+
+def test_output_may_differ_only_by_rounding():
+    printed = "A heading\nlayer 1:   view 0.43, FNMR 52%\n1\n"
+    assert is_excerpt("layer 1: view 0.44, FNMR 51%\n1\n", printed)
+    assert is_excerpt("layer 1: …", printed) and not is_excerpt("layer 2: …", printed)
+    for wrong in (
+        "layer 2: view 0.43, FNMR 52%",
+        "layer 1: view 0.53, FNMR 52%",
+        "0",
+        "1\nA heading",
+    ):
+        assert not is_excerpt(wrong, printed)
