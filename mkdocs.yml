@@ -58,11 +58,15 @@ plugins:
 nav:
   - Home: index.md
   - Tutorials:
-      - tutorials/vision-science.md
+      - tutorials/two-papers.md
+      - tutorials/choose-and-ship.md
+      - tutorials/stimuli-to-layers.md
   - How to:
       - how-to/audit.md
       - how-to/benchmark.md
       - how-to/building.md
+      - how-to/layers.md
+      - how-to/template-layers.md
       - how-to/cluster.md
       - how-to/deployment.md
       - how-to/evaluate.md
@@ -92,6 +96,7 @@ nav:
       - reference/models.md
       - reference/python.md
       - reference/screening.md
+      - reference/stimuli.md
       - reference/tables.md
       - reference/verdicts.md
       - reference/your-model.md
@@ -108,6 +113,8 @@ nav:
       - background/unlabelled.md
       - background/accuracy.md
       - background/error-rates.md
+      - background/heads.md
+      - background/layers.md
       - background/speed.md
   - Project:
       - Overview: project/overview.md
