@@ -116,6 +116,7 @@ nav:
       - background/heads.md
       - background/layers.md
       - background/speed.md
+      - background/cluster.md
   - Project:
       - Overview: project/overview.md
       - project/CHANGELOG.md

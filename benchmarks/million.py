@@ -1,44 +1,92 @@
-"""What a photograph costs `embed` on a cluster, and from that how long a million would take.
+"""What a photograph costs the part of `embed` that no worker can take over.
 
-python benchmarks/million.py FOLDER_OF_AT_LEAST_1200_PHOTOGRAPHS MODEL
+python benchmarks/million.py COUNT OUT.zarr|OUT.npz [MODEL FOLDER]
+
+That part is this process: the command, with the scheduler inside it. Without a model and a folder
+of photographs, it makes tiny files, ten to a folder, and embeds them as they are with a model of
+16 values. The figure holds all of the run, from listing the files to closing the output.
 """
 
 import os
+import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 from distributed import LocalCluster
+from PIL import Image
 
 import steadface
 from steadface.datasets.folders import list_images
 from steadface.samples.yunet import detector_file
 
-WARM_UP, FEW, MANY = 50, 100, 1000
+WARM_UP = 20  # Pictures, which load the libraries.
 
 
-def main(folder, model):
+class Tiny(steadface.Representation):
+    size = 4, 4
+
+    def encode(self, pixels):
+        return pixels
+
+
+def make_files(folder, count, seed):
+    rng = np.random.default_rng(seed)
+    for number in range(count):
+        (person := folder / f"person {number // 10}").mkdir(parents=True, exist_ok=True)
+        Image.fromarray(rng.integers(256, size=(8, 8), dtype=np.uint8)).save(
+            person / f"{number}.jpg"
+        )
+    return folder
+
+
+@contextmanager
+def one_worker(cluster):
+    """LocalCluster's own would be watched from this process, at a cost that is no command's."""
+    command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
+    command += ["--nthreads", "1", "--no-nanny", "--host", "127.0.0.1", "--no-dashboard"]
+    command += ["--dashboard-address", "127.0.0.1:0"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as worker:
+        try:
+            yield
+        finally:
+            worker.kill()
+
+
+def main(count, out, model=None, folder=None):
+    count = int(count)
     os.environ["STEADFACE_DETECTOR"] = str(detector_file())
     os.environ["STEADFACE_HOME"] = (home := tempfile.TemporaryDirectory()).name
-    photographs = iter(list_images(folder))
-    loopback = {"dashboard_address": None, "worker_dashboard_address": None, "host": "127.0.0.1"}
-    with home, LocalCluster(n_workers=1, threads_per_worker=1, **loopback) as cluster:
+    if folder is None:
+        os.environ["STEADFACE_CACHE_GB"] = "0"  # It would only slow the worker.
+        few = make_files(Path(home.name, "few"), WARM_UP, 0)
+        many = make_files(Path(home.name, "many"), count, 1)
+        model, align = Tiny(), "none"
+    else:
+        photographs, align = list_images(folder), "detect"
+        few, many = photographs[-WARM_UP:], photographs[:count]
+    loopback = {"dashboard_address": None, "host": "127.0.0.1", "protocol": "tcp"}
+    with home, LocalCluster(n_workers=0, **loopback) as cluster, one_worker(cluster):
+        options = {"align": align, "scheduler": cluster.scheduler_address}
+        steadface.embed(few, model, Path(home.name, f"few-{out}"), **options)
+        with cluster.get_client() as client:
 
-        def embed(count):
-            """CPU seconds of the command with the scheduler, and of the worker."""
-            with cluster.get_client() as client:
-                before = time.process_time(), *client.run(time.process_time).values()
-                paths, out = [next(photographs) for _ in range(count)], Path(home.name, "v.npz")
-                steadface.embed(paths, model, out, scheduler=cluster.scheduler_address)
-                after = time.process_time(), *client.run(time.process_time).values()
-            return [end - start for start, end in zip(before, after, strict=True)]
+            def clocks():
+                worker = sum(client.run(time.process_time).values())
+                return np.array([time.process_time(), worker, time.monotonic()])
 
-        _, few, many = map(embed, (WARM_UP, FEW, MANY))
-    serial, shared = ((more - less) / (MANY - FEW) for less, more in zip(few, many, strict=True))
-    print(f"A photograph: {1e3 * shared:.1f} ms of a worker, {1e3 * serial:.2f} ms of the command")
-    for cores in (2, 64, 1000):
-        print(f"A million on {cores:,} cores: {1e6 * (serial + shared / cores) / 60:.0f} minutes")
+            start = clocks()
+            result = steadface.embed(many, model, Path(home.name, out), **options)
+            command, worker, wall = (end := clocks()) - start
+            time.sleep(10)
+            waiting, _, waited = clocks() - end
+    print(f"{result.images:,} photographs into {out}, in {wall:.0f} s. CPU time for each:")
+    print(f"{1e3 * command / count:.3f} ms of the command and the scheduler")
+    print(f"{1e3 * worker / count:.3f} ms of the worker")
+    print(f"Of the first, about {1e3 * waiting / waited * wall / count:.3f} ms is Dask's idling")
 
 
 if __name__ == "__main__":

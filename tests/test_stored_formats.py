@@ -35,6 +35,16 @@ def test_a_stored_result_opens_whole(name, kind):
     assert json.loads(msgspec.json.encode(result)) == json.loads(content)
 
 
+def test_the_first_zarr_store_opens_whole():
+    data = steadface.Dataset.open(SAMPLES / "vectors-1.zarr")
+    with np.load(SAMPLES / "vectors-1.npz") as old:
+        np.testing.assert_allclose(data.vectors, old["vectors"], atol=0.01)
+    assert data.names == ["pictures-1/0.png", "pictures-1/1.png"]
+    assert (data.people, data.columns) == (["Ann", "Bob"], {"mask": ["no", "yes"]})
+    assert [one.path for one in data.skipped] == ["pictures-1/2.png"]
+    assert data.made_by["model"] == "spec-v1.json"
+
+
 def test_manifests_and_vectors_are_written_as_in_their_samples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     steadface.render("heads", identities=2, size=64, background=128, grey=True)

@@ -1,6 +1,7 @@
 """Pictures on real Dask workers, which are processes on loopback."""
 
 import os
+import re
 import shutil
 from collections import Counter
 from functools import partial
@@ -12,11 +13,12 @@ from PIL import Image
 from support.audits import shrink_suites
 from support.graphs import save_graph
 from support.photos import noise, save, save_head
-from support.processes import WORKER, with_a_worker_killed
+from support.processes import WORKER, wait_until, with_a_worker_killed
 
 import steadface
 from steadface.base import cluster, devices
 from steadface.datasets import folders
+from steadface.datasets.tables import store
 from steadface.experiments.audit.albums import Albums, Sittings
 from steadface.experiments.audit.studio import Studio
 from steadface.representations.adapters.foreign import ForeignModel
@@ -63,6 +65,48 @@ def test_a_worker_dies_during_embed(start, scheduler, tmp_path):
     assert far["vectors"].shape[0] == 100
     assert np.array_equal(far["vectors"], near["vectors"])
     assert np.array_equal(far["paths"], near["paths"])
+
+
+# A worker whose third batch leaves a mark, and goes on only when that is deleted.
+PAUSING = STALLING.replace("== 1", "== 2").replace(
+    "threading.Event().wait()", "while mark.exists(): threading.Event().wait(0.02)"
+)
+COMMAND_WITH_SMALL_CHUNKS = """
+from steadface.cli._main import main
+from steadface.datasets.tables import store
+store._MOST_ROWS = 8
+main()
+"""
+
+
+def test_a_worker_is_killed_and_then_the_command(run, start, scheduler, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(store, "_MOST_ROWS", 8)
+    for number in range(60):
+        save(Path("photos", f"person {number // 3}", f"{number}.png"), noise(number))
+    Path("photos/person 9/broken.png").write_text("no picture")
+    address, first, second = scheduler.scheduler_address, tmp_path / "first", tmp_path / "second"
+    embed = "embed", "photos", "--model", "pixels", "--align", "none", "--json", "--out"
+    far = *embed, "far.zarr", "--scheduler", address
+
+    doomed = start("-c", PAUSING, first, address, *WORKER)
+    command = start("-c", COMMAND_WITH_SMALL_CHUNKS, *far)
+    wait_until(lambda: first.exists() or command.poll() is not None)
+    doomed.kill()
+    start("-c", PAUSING, second, address, *WORKER)
+    wait_until(lambda: second.exists() or command.poll() is not None)
+    command.kill()
+    assert command.wait() and not Path("far.zarr").exists()
+    assert run("evaluate", "far.zarr", "--out", "report").refused("far.zarr", "unfinished")
+
+    second.unlink()
+    resumed, local = run(*far), run(*embed, "near.npz")
+    assert int(re.search(r"an earlier run had done (\d+) of 61", resumed.err)[1]) >= 24
+    assert resumed.json == local.json | {"out": "far.zarr"} and len(local.json["skipped"]) == 1
+    stored, expected = steadface.Dataset.open("far.zarr"), np.load("near.npz")
+    assert np.array_equal(stored.vectors, expected["vectors"])
+    assert stored.names == expected["paths"].tolist()
+    assert not Path("far.zarr.unfinished").exists()
 
 
 def save_people_and_network(count):
@@ -120,7 +164,16 @@ def test_workers_may_have_copies_but_no_other_files(run, scheduler, two_disks, m
     assert run(*embed, "no.npz", *there).refused("4.png", "a worker has another file")
     Path("theirs/person 2/4.png").unlink()
     assert run(*embed, "no.npz", *there).refused("4.png", "cannot read it", "shared disk")
-    assert not Path("no.npz").exists()
+    assert run(*embed, "no.zarr", *there).refused("4.png", "cannot read it", "shared disk")
+    assert not Path("no.npz").exists() and not Path("no.zarr").exists()
+
+    # Pictures in memory travel with their tasks.
+    options = {"align": "none", "scheduler": scheduler.scheduler_address}
+    pictures = [noise(1), steadface.Head(1).render(size=64)]
+    near = steadface.embed(pictures, "pixels", align="none")
+    for out in None, "memory.zarr":
+        far = steadface.embed(pictures, "pixels", out, **options)
+        assert far.images == 2 and np.array_equal(far.vectors, near.vectors)
 
     for side, number in ("ours", 1), ("theirs", 2):
         Path(side, "mine.py").write_text(f"embed = lambda images: [[{number}, 0]] * len(images)")

@@ -244,7 +244,6 @@ def test_vectors_take_their_people_from_their_paths(tmp_path):
         ({"vectors": np.ones(3), "people": [1, 2, 3]}, "a row for each picture"),
         ({"vectors": np.eye(2), "people": [1, 2, 3]}, "for 2 vectors"),
         ({"vectors": np.eye(2), "people": np.array(["a", 1], object)}, "never loaded"),
-        ({"vectors": np.eye(2), "paths": ["1.jpg", "2.jpg"]}, "do not tell who is who"),
         ({"vectors": np.eye(2), "version": 2, "provenance": ""}, "newer steadface"),
     ],
 )

@@ -19,7 +19,14 @@ def command(
         ),
     ],
     model: Annotated[str, typer.Option("--model", metavar="MODEL", help=MODEL_HELP)],
-    out: Annotated[Path, typer.Option(metavar="FILE.npz", help="The file to write.")],
+    out: Annotated[
+        Path,
+        typer.Option(
+            metavar="FILE",
+            help="The .npz file or the .zarr store to write. A store suits large jobs: a "
+            "cluster's workers write it themselves, and a run that was stopped resumes.",
+        ),
+    ],
     layer: Annotated[
         str | None,
         typer.Option(

@@ -23,7 +23,7 @@ def command(
         typer.Argument(
             metavar="SOURCE",
             help="A folder of people or a data set; a CSV of path and person; "
-            "an .npz of vectors and people; or a CSV of score and same.",
+            "an .npz file or a .zarr store of vectors; or a CSV of score and same.",
         ),
     ],
     out: Annotated[

@@ -20,9 +20,9 @@ def command(
         list[str] | None,
         typer.Argument(
             metavar="SOURCE...",
-            help="A folder of photographs, a folder with a sub-folder for each person, videos, or "
-            "the word heads for rendered ones. With --align none, a video may show any "
-            "object.",
+            help="A folder of photographs, a folder with a sub-folder for each person, videos, "
+            "the embeddings that `embed` wrote, or the word heads for rendered ones. With "
+            "--align none, a video may show any object.",
             callback=lambda typed: typed or [],
         ),
     ] = None,

@@ -114,8 +114,8 @@ class Dataset:
         ----------
         source : path, DataFrame, mapping or sequence
             A folder of people or a pattern of folders; a published data set or a pack; a CSV file
-            or DataFrame of pictures or of scores; an ``.npz`` file of vectors; a mapping from
-            people to their pictures; or a sequence of pictures and folders.
+            or DataFrame of pictures or of scores; vectors in an ``.npz`` file or a ``.zarr`` store;
+            a mapping from people to their pictures; or a sequence of pictures and folders.
         columns : str or mapping, optional
             Which column of a table has which role, as in ``"person=id,same=ground_truth"``.
         protocol : str, optional
@@ -243,11 +243,11 @@ def with_people(data: Dataset, *, several: bool = False, called: str = "person")
             f"expected one sub-folder for each {called}{table}"
         )
     if not known:
-        how = (
-            "name their column with --columns person=…"
-            if data.roles
-            else f"give each one's {called}"
-        )
+        how = f"give each one's {called}"
+        if data.roles:
+            how = "name their column with --columns person=…"
+        elif data.vectors is not None:
+            how = "keep each person's pictures in one folder, or give the vectors their `people`"
         what = "who is who in" if called == "person" else f"the {called} of"
         raise InputError(f"{data.source}: does not tell {what} its pictures; {how}")
     if unknown := data.people.count(""):

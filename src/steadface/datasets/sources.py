@@ -17,7 +17,7 @@ from steadface.datasets.layouts import recognise
 from steadface.datasets.layouts.published import usual_face
 from steadface.datasets.tables.reading import TABLE_SUFFIXES, read_table
 from steadface.datasets.tables.table import Columns, Table
-from steadface.datasets.tables.vectors import read_vectors
+from steadface.datasets.tables.vectors import holds_vectors, read_vectors
 from steadface.datasets.text import refuse_other_formats
 from steadface.samples.images import IMAGE_SUFFIXES, is_image
 
@@ -60,7 +60,7 @@ def open_dataset(
     elif _is_table(source, labelled):
         data = read_table(_table_file(Path(source)), columns)
         data = replace(data, source=os.fspath(source))
-    elif Path(source).suffix.lower() == ".npz" and not Path(source).is_dir():
+    elif holds_vectors(Path(source)):
         data = read_vectors(Path(source))
     elif _is_picture_file(Path(source)):
         refuse_other_formats(Path(source))
@@ -224,7 +224,7 @@ def _is_table(source: object, labelled: bool) -> bool:
     suffix = path.suffix.lower()
     if suffix in TABLE_SUFFIXES:
         return not path.is_dir()
-    return labelled and path.is_file() and suffix not in (".npz", ".bin", *IMAGE_SUFFIXES)
+    return labelled and path.is_file() and suffix not in (".npz", ".zarr", ".bin", *IMAGE_SUFFIXES)
 
 
 def _is_picture_file(path: Path) -> bool:

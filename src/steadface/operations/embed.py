@@ -1,12 +1,13 @@
-"""A model's vectors of photographs, in memory or as a file."""
+"""A model's vectors of photographs, in memory, as a file or as a Zarr store."""
 
 import zipfile
 from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,10 +20,13 @@ from steadface.base.storage import PathLike
 from steadface.datasets.dataset import Dataset
 from steadface.datasets.faces import aligned
 from steadface.datasets.sources import Columns, Source, open_pictures
-from steadface.datasets.tables.vectors import RESERVED
+from steadface.datasets.tables.store import drafting, is_store, read_store
+from steadface.datasets.tables.vectors import RESERVED, holds_vectors
 from steadface.experiments.models import count_seen
+from steadface.operations.embed_chunks import embed_in_chunks
 from steadface.representations import zoo
 from steadface.representations.base import Representation
+from steadface.samples.align import parse_pick
 from steadface.samples.cache import stack_rows
 from steadface.samples.crops import CropLike
 from steadface.samples.samples import Skipped
@@ -41,7 +45,7 @@ class Embedding(Result, frozen=True, dict=True):
     images : int
         How many pictures were used.
     out : str or None
-        The file that was written.
+        The file or store that was written.
     shape : tuple of int
         The shape of one picture's feature map, before it is flattened into a vector.
     skipped : list
@@ -68,6 +72,8 @@ class Embedding(Result, frozen=True, dict=True):
     @cached_property
     def vectors(self) -> np.ndarray:
         """A float32 row for each picture that was used. If they went to a file, it is read."""
+        if is_store(str(self.out)):
+            return read_store(Path(str(self.out))).vectors
         with np.load(str(self.out)) as archive:
             return archive["vectors"]
 
@@ -110,7 +116,9 @@ def embed(
     out : path, optional
         An ``.npz`` file to write, a few rows at a time. It holds ``vectors``, their ``paths``,
         the ``shape`` of one feature map, the format's ``version``, the run's ``provenance`` as
-        JSON text, and the ``people`` and further columns of a table.
+        JSON text, and the ``people`` and further columns of a table. A name that ends in ``.zarr``
+        gives a Zarr store of the same, which a cluster's workers write themselves, and which the
+        same call resumes if it was stopped.
     columns : str or mapping, optional
         As in :meth:`steadface.Dataset.open`.
     layer : int or str, optional
@@ -141,45 +149,61 @@ def embed(
     >>> steadface.embed(heads, "ht-l2", align="none").vectors.shape[0]
     3
     """
-    if out is not None and (Path(out).suffix.lower() != ".npz" or Path(out).is_dir()):
-        raise InputError(f"{out}: the output must be a file whose name ends in .npz")
+    if out is not None and not holds_vectors(Path(out)):
+        raise InputError(f"{out}: the output must be an .npz file or a .zarr store")
     with runtime.settings(jobs=jobs, device=device, progress=progress), cluster.using(scheduler):
         data = open_pictures(paths, columns)
-        if out is not None:
-            claim_archive(out, "embed")
-        loaded = zoo.load(model, crop, value_range=value_range, bgr=bgr, layer=layer)
-        data = aligned(data, align, face, strict=strict)
-        rows = data.samples.rows(loaded)
-        first = next(rows)
-        rows, shape = chain([first], rows), loaded._map_shape() or first.shape
-        settings = {
-            "model": type(model).__name__ if isinstance(model, Representation) else str(model),
-            "fingerprint": loaded._fingerprint(),
-            "layer": layer,
-            "align": align,
-            "face": data.face,
-            "columns": data.roles,
-            "crop": crop,
-            "card": loaded.card.summary(),
-            "learned_from": count_seen(loaded, data.samples),
-        }
-        result = Embedding(
-            len(data), None if out is None else str(Path(out)), shape, list(data.skipped)
-        )
-        vars(result)["rows"] = replace(data, made_by=settings)
-        if out is None:
-            vars(result)["vectors"] = stack_rows(rows, len(data))
-            return result
-        others = {name: cells for name, cells in data.columns.items() if name not in RESERVED}
-        others |= {} if data.people is None else {"people": data.people}
-        others |= {
-            "paths": data.names,
-            "shape": shape,
-            "version": _FORMAT_VERSION,
-            "provenance": to_json(provenance.record(settings, 0, data.samples.checksum)).decode(),
-        }
-        _write_npz(Path(out), rows, (len(data), first.size), others)
+        data = data if face is None else replace(data, face=parse_pick(face))
+        with drafting(Path(out)) if out and is_store(out) else nullcontext() as draft:
+            if out and not draft:
+                claim_archive(out, "embed")
+            loaded = zoo.load(model, crop, value_range=value_range, bgr=bgr, layer=layer)
+            settings = {
+                "model": type(model).__name__ if isinstance(model, Representation) else str(model),
+                "fingerprint": loaded._fingerprint(),
+                "layer": layer,
+                "align": align,
+                "face": data.face,
+                "columns": data.roles,
+                "crop": crop,
+                "card": loaded.card.summary(),
+            }
+            if settings["fingerprint"] is None:
+                settings["source_checksum"] = loaded._fingerprint_on_card()
+            data, vectors = replace(data, made_by=settings), None
+            if draft:
+                data, shape = embed_in_chunks(data, loaded, align, strict, draft)
+            else:
+                data, shape, vectors = _embed_at_once(data, loaded, align, strict, out)
+    result = Embedding(len(data), None if out is None else str(Path(out)), shape, [*data.skipped])
+    vars(result).update({"rows": data} if vectors is None else {"rows": data, "vectors": vectors})
     return result
+
+
+def _embed_at_once(
+    data: Dataset, model: Representation, align: str, strict: bool, out: PathLike | None
+) -> tuple[Dataset, tuple[int, ...], np.ndarray | None]:
+    """Return the rows that were used, the shape of a map, and the vectors unless they went out."""
+    data = aligned(data, align, strict=strict)
+    rows = data.samples.rows(model)
+    first = next(rows)
+    rows, shape = chain([first], rows), model._map_shape() or first.shape
+    settings = {**data.made_by, "learned_from": count_seen(model, data.samples)}
+    data = replace(data, made_by=settings)
+    if out is None:
+        return data, shape, stack_rows(rows, len(data))
+    others: dict[str, Any] = {
+        name: cells for name, cells in data.columns.items() if name not in RESERVED
+    }
+    others |= {} if data.people is None else {"people": data.people}
+    others |= {
+        "paths": data.names,
+        "shape": shape,
+        "version": _FORMAT_VERSION,
+        "provenance": to_json(provenance.record(settings, 0, data.samples.checksum)).decode(),
+    }
+    _write_npz(Path(out), rows, (len(data), first.size), others)
+    return data, shape, None
 
 
 def _write_npz(

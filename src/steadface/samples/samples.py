@@ -232,7 +232,9 @@ def open_samples(
     items, errors = [], []
     for outcome, sample in zip(outcomes, given, strict=True):
         if isinstance(outcome, Sample):
-            items.append(outcome)
+            # A worker returns a copy of a picture in memory, which would not equal its row's.
+            is_same = outcome.source is sample.source
+            items.append(outcome if is_same else replace(outcome, source=sample.source))
         elif strict:
             raise outcome
         else:

@@ -1,8 +1,10 @@
-"""Vectors that were computed elsewhere, or by ``embed``, in an ``.npz`` file."""
+"""Vectors that were computed elsewhere, or by ``embed``, in an ``.npz`` file or a Zarr store."""
 
 import zipfile
 import zlib
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -14,13 +16,27 @@ from steadface.base.formats import check_version
 from steadface.datasets.dataset import Dataset, as_vectors
 from steadface.datasets.folders import Tree
 from steadface.datasets.tables.pictures import files_at_hand
+from steadface.datasets.tables.store import is_store, read_store
 from steadface.datasets.tables.values import unknown_names
 
 RESERVED = ("vectors", "people", "paths", "shape", "version", "provenance")
 
 
+def holds_vectors(path: Path) -> bool:
+    """By its name."""
+    return is_store(path) or (path.suffix.lower() == ".npz" and not path.is_dir())
+
+
 def read_vectors(path: Path) -> Dataset:
-    """Read vectors. Each further array with a value for each vector becomes a column."""
+    """Read vectors. Their people are None if neither a list nor their paths tell who is who."""
+    data = read_store(path) if is_store(path) else _read_npz(path)
+    people = _known(data.people or _people_by_folder(data.names))
+    pictures = files_at_hand(data.names, path.parent)
+    return replace(data, pictures=pictures, people=people, folder=path.parent)
+
+
+def _read_npz(path: Path) -> Dataset:
+    """Each further array with a value for each vector becomes a column."""
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
             return _read(path, archive)
@@ -58,10 +74,8 @@ def _read(path: Path, archive: Any) -> Dataset:
             f"not {', '.join(archive) or 'none'}"
         )
     vectors = as_vectors(str(path), array("vectors"))
-    paths = texts("paths") if "paths" in archive else None
-    people = texts("people") if "people" in archive else _people_by_folder(path, paths or [])
-    unknown = unknown_names(set(people))
-    people = ["" if name in unknown else name for name in people]
+    paths = texts("paths") if "paths" in archive else ()
+    people = _known(texts("people") if "people" in archive else None)
     columns = {}
     for name in (name for name in archive if name not in RESERVED):
         with suppress(InputError):  # Files hold all kinds of other arrays.
@@ -70,27 +84,23 @@ def _read(path: Path, archive: Any) -> Dataset:
     with suppress(KeyError, TypeError, msgspec.DecodeError):
         made_by = dict(msgspec.json.decode(str(array("provenance")))["settings"])
     return Dataset(
-        files_at_hand(paths, path.parent),
-        people,
-        columns,
-        vectors=vectors,
-        names=paths or (),
-        source=str(path),
-        folder=path.parent,
-        made_by=made_by,
+        None, people, columns, vectors=vectors, names=paths, source=str(path), made_by=made_by
     )
 
 
-def _people_by_folder(source: Path, paths: list[str]) -> list[str]:
+def _known(people: list[str] | None) -> list[str] | None:
+    unknown = unknown_names(set(people or ()))
+    return people and ["" if name in unknown else name for name in people]
+
+
+def _people_by_folder(paths: Sequence[str]) -> list[str] | None:
     """Tell who is who from the paths, as a folder of these pictures would be read."""
     files = [
         Path(*PureWindowsPath(name).parts[bool(PureWindowsPath(name).anchor) :]) for name in paths
     ]
-    try:
+    if len({file.parent for file in files}) < 2:
+        return None
+    with suppress(InputError, KeyError):
         person = {f: name for name, album in Tree(Path(), files).people().items() for f in album}
         return [person[file] for file in files]
-    except (InputError, KeyError):
-        raise InputError(
-            f"{source}: its `paths`, such as {paths[0]}, do not tell who is who; "
-            "keep each person's pictures in one folder, or add an array `people`"
-        ) from None
+    return None

@@ -8,7 +8,7 @@ import numpy as np
 
 from steadface.base.errors import InputError
 from steadface.experiments.learning.sources import TrainingOrbits
-from steadface.experiments.models import sees_filled_surround, sketches_of
+from steadface.experiments.models import sees_filled_surround
 from steadface.representations import zoo
 from steadface.representations.base import Representation
 from steadface.representations.signatures import whitening
@@ -77,8 +77,7 @@ class Lesson:
                 self._tested = trial_scores(
                     book, relearn, self._vectors, self._groups, min_orbit, seed
                 )
-        seen = (training.photos.get(one, ()) for one in np.unique(self._groups[grouping.rows]))
-        book.seen = sketches_of(photo for album in seen for photo in album).tobytes()
+        book.seen = training.sketches(np.unique(self._groups[grouping.rows])).tobytes()
         return book
 
     def error_rates(self) -> list[float | None]:
@@ -114,8 +113,10 @@ class Lesson:
         return [book.signatures(self._vectors[rows]) for book in books]
 
     def _calibration(self, scores: Scores) -> Calibration | None:
-        aside = Samples([photo for one in self.held_out for photo in self.training.photos[one]])
         kind = "groups, found without labels" if self.found else "people"
         source = f"{len(np.unique(np.asarray(scores.people)))} held-out {kind}"
+        if self.training.has_stored:
+            return calibrate(scores, source, self.training.align)
+        aside = Samples([photo for one in self.held_out for photo in self.training.photos[one]])
         filled = sees_filled_surround(self.features, aside)
         return calibrate(scores, source, aside.alignment(self.features.size), filled)

@@ -16,6 +16,7 @@ from steadface.experiments.learning.changes import CHANGES, USUAL_HEADS
 from steadface.experiments.learning.lesson import Lesson
 from steadface.experiments.learning.orbit_sheet import write_orbit_sheet
 from steadface.experiments.learning.sources import TrainingOrbits
+from steadface.experiments.learning.stored import load_maker, open_stored
 from steadface.representations import zoo
 from steadface.representations.signatures import whitening
 from steadface.representations.signatures.book_file import write_book
@@ -106,7 +107,8 @@ def learn(
     ----------
     sources : source or iterable of sources
         Pictures of people, as :meth:`steadface.Dataset.open` takes them; videos, or folders of
-        them, in which each track of a face is a group; and ``"heads"``, to render some.
+        them, in which each track of a face is a group; vectors that :func:`steadface.embed` made;
+        and ``"heads"``, to render some.
     out : path
         The ``.book`` file to write.
     columns : str or dict, optional
@@ -117,6 +119,7 @@ def learn(
     features : str, path or Representation, optional
         The feature model: by default ``"multiscale-v2"``, or with a ``crop`` or without alignment
         ``"multiscale"``. A :class:`steadface.TemplateLayer` that is not fitted learns first.
+        Of vectors, it is the model that made them, which you must name unless it is built in.
     method, components, min_orbit, response, pooling
         As in :class:`steadface.TemplateModel`, but a pooling must be a name.
     transform : str or sequence of str, optional
@@ -173,8 +176,6 @@ def learn(
     cast = None if objects is None else Cast(objects, "own", seed)
     if cast and crop is None:
         crop = "whole"
-    if features is None:  # Landmarks are found only on whole, aligned faces.
-        features = "multiscale-v2" if align == "detect" and crop is None else "multiscale"
     transformations = _parse_transformations(transform)
     if unlabelled and transformations:
         raise InputError("--transform makes the groups, so --unlabelled has none to find")
@@ -190,13 +191,27 @@ def learn(
         _check_suffix(sheet := Path(sheet), (".png", ".jpg", ".jpeg"))
         sheet_output = Output(sheet.parent, "learn", {sheet.name: [sheet]})
     with runtime.settings(jobs=jobs, device=device, progress=progress), cluster.using(scheduler):
-        model = zoo.load(features, crop, value_range=value_range, bgr=bgr)
+        opened = [open_stored(source, columns) for source in listed]
+        if stored := [data for data in opened if data is not None]:
+            if transformations or sheet is not None:
+                raise InputError(
+                    f"{stored[0].source}: holds vectors, but --transform and --sheet need pictures"
+                )
+            if len(stored) == len(listed):
+                align = stored[0].made_by["align"]
+            model = load_maker(stored, features, crop, value_range=value_range, bgr=bgr)
+        else:
+            if features is None:  # Landmarks are found only on whole, aligned faces.
+                features = "multiscale-v2" if align == "detect" and crop is None else "multiscale"
+            model = zoo.load(features, crop, value_range=value_range, bgr=bgr)
         recipe = make_recipe(
             *choices, rendered=all(map(_is_heads, listed)), from_heads=fits_default_book(model)
         )
         training = TrainingOrbits(align, face, strict, seed, model._wants_canvas, unlabelled)
-        for source in listed:
-            if _is_heads(source) and not set(transformations).isdisjoint(CHANGES):
+        for source, vectors in zip(listed, opened, strict=True):
+            if vectors is not None:
+                training.add_vectors(vectors)
+            elif _is_heads(source) and not set(transformations).isdisjoint(CHANGES):
                 training.add_changed_heads(USUAL_HEADS if heads is None else heads, transformations)
             elif _is_heads(source):
                 training.add_heads(HEADS if heads is None else heads, seed)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import compress, groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from steadface.base.errors import InputError
 from steadface.base.outputs import writer_of
 from steadface.base.storage import PathLike
 from steadface.datasets.copies import distinct
-from steadface.datasets.dataset import Dataset, with_pictures
+from steadface.datasets.dataset import Dataset, with_people, with_pictures
 from steadface.datasets.faces import aligned
 from steadface.datasets.folders import Tree
 from steadface.datasets.frames import VIDEO_SUFFIXES
@@ -24,6 +25,8 @@ from steadface.datasets.shots import find_shots
 from steadface.datasets.sources import ALL_PAIRS, Columns, Source, of_tree, open_dataset
 from steadface.datasets.video import is_video, track_faces
 from steadface.experiments.learning.changes import CHANGES, changed_heads, changed_photograph
+from steadface.experiments.learning.stored import stored_rows
+from steadface.experiments.models import sketches_of
 from steadface.representations.base import Representation
 from steadface.representations.signatures.clustering import MOST_PICTURES
 from steadface.representations.signatures.layer import TemplateLayer
@@ -61,8 +64,10 @@ class TrainingOrbits:
     unnamed: list[int] = field(default_factory=list)  # Those whose person is still to be found.
     changed: int = 0  # The orbits that are one picture, and then its copies under ``CHANGES``.
     photos: dict[int, list[Sample]] = field(default_factory=dict)  # Behind each orbit that has any.
+    has_stored: bool = False  # Whether some came as vectors, so that their photos are not opened.
     _vectors: list[Vectors] = field(default_factory=list)
     _checksums: list[str] = field(default_factory=list)
+    _stored_keys: set[str] = field(default_factory=set)
     _sketches: np.ndarray = field(default_factory=lambda: sketch_files([]))
 
     @property
@@ -120,6 +125,51 @@ class TrainingOrbits:
         if self.unlabelled or self.unnamed:
             self.unnamed += range(first_track, len(self.orbits))
 
+    def add_vectors(self, data: Dataset) -> None:
+        """Take the rows that the pictures themselves would give, as far as they are at hand."""
+        if data.made_by["align"] != self.align:
+            raise InputError(
+                f"{data.source}: was made with --align {data.made_by['align']}, "
+                f"but the other sources with --align {self.align}"
+            )
+        if not self.unlabelled and not data.people:
+            raise InputError(f"{data.source}: does not tell who is who; add --unlabelled")
+        data = self._with_room(data) if self.unlabelled else with_people(data)
+        if data.pictures:
+            data = self._unseen(data if self.unlabelled else distinct(data, self.strict)[0])
+        else:
+            progress.note(
+                f"{data.source}: its pictures are not at hand, so edited copies are not found, "
+                "and the book cannot refuse to be tested on them"
+            )
+        self.skipped += data.skipped
+        # Each vector once, and by content, so that no name can steer what is found.
+        first = {digest(data.vectors[row]): row for row in reversed(range(len(data)))}
+        fresh = [first[key] for key in sorted(first.keys() - self._stored_keys)]
+        self._stored_keys |= first.keys()
+        if self.unlabelled:
+            albums = [(data.names[row], [row]) for row in fresh]
+            self.unnamed += range(len(self.orbits), len(self.orbits) + len(albums))
+        else:
+            kept = set(fresh).__contains__
+            filed = ((name, list(filter(kept, rows))) for name, rows in data.by_person().items())
+            albums = [(name, rows) for name, rows in filed if rows]
+        for number, (_, rows) in enumerate(albums, len(self.orbits)):
+            self.photos[number] = [Sample(data.pictures[row]) for row in rows if data.pictures]
+            if writer_of(Path(str((data.pictures or data.names)[rows[0]]))) != "render":
+                self.people.append(number)
+        rows = [row for _, album in albums for row in album]
+        orbits = [Orbit(name, len(album), list) for name, album in albums]
+        self._add(orbits, digest(sorted(first)), partial(stored_rows, data, rows))
+        self.has_stored = True
+
+    def sketches(self, orbits: Iterable[int]) -> np.ndarray:
+        """Sketch the photographs behind these orbits, for a book to know them again."""
+        photos = [photo for number in orbits for photo in self.photos.get(number, ())]
+        of_opened = sketches_of(photo for photo in photos if photo.key)
+        files: list[Any] = [photo.source for photo in photos if not photo.key]
+        return np.append(of_opened, sketch_files(files))
+
     def join(self, people: np.ndarray) -> tuple[np.ndarray, list[list[str]]]:
         """Make one orbit of the ``unnamed`` ones that show each of these ``people``.
 
@@ -152,16 +202,19 @@ class TrainingOrbits:
     def _add_made(self, orbits: list[Orbit], checksum: str, alike: cluster.Alike | None) -> None:
         self._add(orbits, checksum, partial(orbit_vectors, orbits=orbits, alike=alike))
 
-    def _open_unseen(self, data: Dataset) -> Samples:
-        """Open the pictures that are no copies of each other, or of an earlier source's."""
+    def _unseen(self, data: Dataset) -> Dataset:
+        """Select the pictures that are no copies of each other, or of an earlier source's."""
         sketches = np.vstack([self._sketches, sketch_files(data.pictures)])
         new = (copy_groups(sketches) == np.arange(len(sketches)))[len(self._sketches) :]
         self._sketches = sketches
         if not new.all():
             progress.note(f"{data.source}: leaving out {(~new).sum():,} copies of other pictures")
+        return data.select(new)
+
+    def _open_unseen(self, data: Dataset) -> Samples:
         # It may be empty, since another source may be usable.
         data = aligned(
-            data.select(new),
+            self._unseen(data),
             self.align,
             self.face,
             strict=self.strict,
@@ -187,12 +240,15 @@ class TrainingOrbits:
         albums = groupby(photos, lambda one: one.person)
         self._add_albums(photos, [(str(name), list(album)) for name, album in albums])
 
-    def _add_unnamed(self, data: Dataset) -> None:
+    def _with_room(self, data: Dataset) -> Dataset:
         room = max(MOST_PICTURES - len(self.unnamed), 0)
         if len(data) > room:
             progress.note(f"{data.source}: taking {room:,} of its {len(data):,} pictures at random")
             data = data.select(np.random.default_rng(self.seed).permutation(len(data)) < room)
-        photos = self._open_unseen(data)
+        return data
+
+    def _add_unnamed(self, data: Dataset) -> None:
+        photos = self._open_unseen(self._with_room(data))
         # By content, so that neither names nor folders can steer what is found.
         photos = photos.take(np.argsort([photo.content for photo in photos], kind="stable"))
         self.unnamed += range(len(self.orbits), len(self.orbits) + len(photos))
