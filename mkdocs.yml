@@ -93,14 +93,17 @@ nav:
       - reference/features.md
       - reference/formats.md
       - reference/glossary.md
+      - reference/images.md
       - reference/models.md
       - reference/python.md
+      - reference/running.md
       - reference/screening.md
       - reference/stimuli.md
       - reference/tables.md
       - reference/verdicts.md
       - reference/your-model.md
   - Background:
+      - background/alignment.md
       - background/architecture.md
       - background/credits.md
       - background/evaluation.md
