@@ -2,6 +2,7 @@
 
 import doctest
 import inspect
+import re
 
 import pytest
 
@@ -33,3 +34,11 @@ def test_the_example_runs(name, tmp_path, monkeypatch):
     failed, attempted = doctest.DocTestRunner(optionflags=flags).run(example)
     assert attempted > 0
     assert failed == 0
+
+
+@pytest.mark.parametrize("name", DOCUMENTED)
+def test_no_description_stands_in_the_place_of_a_type(name):
+    """The site's reference would show it as raw code."""
+    text = inspect.cleandoc(DOCUMENTED[name].__doc__).partition("\nExamples\n")[0]
+    types = re.findall(r"^[\w*, ]+ : (.*)|(?<=^Returns\n-------\n)(.*)", text, re.MULTILINE)
+    assert not [kind for kind in map("".join, types) if "`" in kind or kind.endswith(".")]

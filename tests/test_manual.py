@@ -14,6 +14,8 @@ from steadface.cli._app import build_app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+SHORT_PAGES = [page for page in PAGES if page.parent.name in ("tutorials", "how-to")]
+WORDS_A_MINUTE = 200
 COMMANDS = typer.main.get_command(build_app()).commands
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
@@ -67,6 +69,13 @@ def test_a_command_within_a_sentence_has_its_flags(page):
 def test_the_python_compiles_and_fits_the_signatures(page):
     for code in blocks(page.read_text("utf-8"), "python"):
         check_python(code)
+
+
+@pytest.mark.parametrize("page", SHORT_PAGES, ids=lambda page: page.name)
+def test_a_tutorial_or_how_to_page_takes_five_minutes_to_read(page):
+    """Code counts too. Marks, such as a table's bars, and the targets of links do not."""
+    shown = re.sub(r"\]\(.*?\)|<!--.*?-->", "", page.read_text("utf-8"))
+    assert sum(bool(re.search(r"\w", word)) for word in shown.split()) <= 5 * WORDS_A_MINUTE
 
 
 def test_the_checks_find_commands_and_refuse_wrong_ones():

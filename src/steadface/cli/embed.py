@@ -15,7 +15,7 @@ def command(
     paths: Annotated[
         list[Path],
         typer.Argument(
-            metavar="PATH...", help="Photographs, folders of them, or a table that lists them."
+            metavar="PATH", help="Photographs, folders of them, or a table that lists them."
         ),
     ],
     model: Annotated[str, typer.Option("--model", metavar="MODEL", help=MODEL_HELP)],

@@ -22,75 +22,95 @@ def command(
         str,
         typer.Argument(
             metavar="SOURCE",
-            help="A folder of people or a data set; a CSV of path and person; "
-            "an .npz file or a .zarr store of vectors; or a CSV of score and same.",
+            help="A folder with a sub-folder for each person, a published data set, a CSV file "
+            "with the columns path and person, an .npz file or a .zarr store of embeddings, "
+            "or a CSV file with the columns score and same.",
         ),
     ],
     out: Annotated[
-        Path, typer.Option(metavar="DIR", help="Where report.html, results.json and the cards go.")
+        Path,
+        typer.Option(metavar="DIR", help="The folder for report.html, results.json and the cards."),
     ],
     model: Annotated[
         list[str] | None,
         typer.Option(
             "--model",
             metavar="MODEL",
-            help=f"{MODEL_HELP} Repeat to compare.  [default: signatures]",
+            help=f"{MODEL_HELP} Repeat the flag to compare models.  [default: signatures]",
         ),
     ] = None,
     fmr: Annotated[
         float | None,
         typer.Option(
             metavar="RATE",
-            help="The share of strangers' pairs to accept.  "
-            "[default: 0.001, or the lowest that the pairs support]",
+            help="The false match rate to set the threshold for: the share of impostor pairs to "
+            "accept.  [default: 0.001, or the lowest that the pairs can support]",
         ),
     ] = None,
     threshold: Annotated[
         float | None,
-        typer.Option(metavar="SCORE", help="Give the rates at a threshold that is in use."),
+        typer.Option(
+            metavar="SCORE",
+            help="Measure the error rates at this threshold, such as the one that you use now.",
+        ),
     ] = None,
     across: Annotated[
         str | None,
-        typer.Option(metavar="COLUMN", help="Score only pairs whose pictures differ in a column."),
+        typer.Option(
+            metavar="COLUMN", help="Score only the pairs whose two images differ in this column."
+        ),
     ] = None,
     gallery: Annotated[
         str | None,
         typer.Option(
-            metavar="COLUMN=VALUE", help="Enrol these pictures, and search for all the others."
+            metavar="COLUMN=VALUE",
+            help="Also test identification. Enrol the images that have this value in this column, "
+            "and search among them for all the others.",
         ),
     ] = None,
     fpir: Annotated[
         float | None,
         typer.Option(
             metavar="RATE",
-            help="The share of strangers' searches that may name somebody.  "
-            "[default: 0.01 with --gallery]",
+            help="The false positive identification rate: the share of searches for people who "
+            "are not enrolled that may return a name.  [default: 0.01 with --gallery]",
         ),
     ] = None,
     by: Annotated[
         list[str] | None,
         typer.Option(
             metavar="COLUMN",
-            help="Split the rates by a column of the source, or by face_size, brightness, "
-            "sharpness or yaw. Repeat for several.",
+            help="Split the error rates by a column of the source, or by face_size, brightness, "
+            "sharpness or yaw. Repeat the flag for several.",
         ),
     ] = None,
     baseline: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="An earlier run's folder. Exit 1 if a model is worse."),
+        typer.Option(
+            metavar="DIR",
+            help="The folder of an earlier evaluation. Exit with status 1 if a model is clearly "
+            "worse than it was there.",
+        ),
     ] = None,
     no_faces: Annotated[
-        bool, typer.Option("--no-faces", help="Leave all pictures out of the report.")
+        bool, typer.Option("--no-faces", help="Leave all photographs out of the report.")
     ] = False,
     protocol: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="One of the data set's, or all for every pair."),
+        typer.Option(
+            metavar="NAME", help="One of the data set's protocols, or all to score every pair."
+        ),
     ] = None,
     pairs: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Score this list of pairs alone.")
+        Path | None, typer.Option(metavar="FILE", help="Score only the pairs in this list.")
     ] = None,
 ) -> None:
-    """Choose a model and its threshold on your own pictures, and write a report."""
+    """Compare models on your own photographs, choose a threshold, and write a report.
+
+    It scores every genuine pair (one person twice) and every impostor pair (two people). It then
+    gives each model's false non-match rate (FNMR) at the false match rate (FMR) that you ask for. A
+    card for each model holds its preprocessing and its threshold.
+    """
     from steadface.experiments.evaluation.report import findings, tables
     from steadface.experiments.gated_output import report_folder
 

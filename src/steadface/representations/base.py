@@ -192,7 +192,7 @@ class Representation(TransformerMixin, BaseEstimator):
 
         Parameters
         ----------
-        pixels : ndarray of uint8, shape (height, width) if ``grey``, else (height, width, 3)
+        pixels : ndarray of uint8, shape (height, width) if grey, else (height, width, 3)
             The picture, cropped, and resized to ``size`` if the model has one.
 
         Returns

@@ -84,16 +84,21 @@ def load(
 
     Parameters
     ----------
-    model : a name from :func:`steadface.models`, names joined by ``+``, an HT spec (``.json``, or
-        a dict), a template book (``.book``), an ``.onnx`` file, ``hf:OWNER/NAME``,
+    model
+        A name from :func:`steadface.models`, names joined by ``+``, an HT spec (``.json``, or a
+        dict), a template book (``.book``), an ``.onnx`` file, ``hf:OWNER/NAME``,
         ``python:MODULE:CALLABLE``, a card (``.card.json``) or a representation.
-    crop : ``"whole"``, ``"face"``, ``"arcface"`` or (left, top, right, bottom) on the 250×250
-        canvas, in place of the model's own.
-    value_range : what an ONNX model expects black and white to be, ``"imagenet"`` for that data
-        set's means and deviations, or ``"mean-subtracted"`` for 0 to 255 less those means.
-    bgr : whether an ONNX model expects blue first.
-    layer : one of the model's ``layers``, to read in place of its output. ``MODEL@LAYER`` says
-        the same wherever a model is named. The input stays that of the whole model.
+    crop
+        ``"whole"``, ``"face"``, ``"arcface"`` or (left, top, right, bottom) on the 250×250 canvas,
+        in place of the model's own.
+    value_range
+        What an ONNX model expects black and white to be, ``"imagenet"`` for that data set's means
+        and deviations, or ``"mean-subtracted"`` for 0 to 255 less those means.
+    bgr
+        Whether an ONNX model expects blue first.
+    layer
+        One of the model's ``layers``, to read in place of its output. ``MODEL@LAYER`` says the same
+        wherever a model is named. The input stays that of the whole model.
 
     Returns
     -------

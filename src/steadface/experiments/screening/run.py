@@ -61,9 +61,9 @@ def screen(
 
     Parameters
     ----------
-    dataset, columns : pictures, as :meth:`steadface.Dataset.open` takes them
-        To verify, only View 1 of LFW is used. ``"heads"`` renders heads that vary in pose, size
-        and background.
+    dataset, columns
+        Pictures, as :meth:`steadface.Dataset.open` takes them. To verify, only View 1 of LFW is
+        used. ``"heads"`` renders heads that vary in pose, size and background.
     layers : int
         The depth of the models, from 1 to 8. The paper's have 2 or 3.
     candidates : int

@@ -50,11 +50,13 @@ class V1Like(Representation):
 
         Parameters
         ----------
-        images : pictures, as :meth:`transform` takes them.
+        images
+            Pictures, as :meth:`transform` takes them.
 
         Returns
         -------
-        For each of ``layers``, a float32 array of shape (pictures, rows, columns, channels).
+        dict
+            For each of ``layers``, a float32 array of shape (pictures, rows, columns, channels).
 
         Examples
         --------
@@ -73,7 +75,8 @@ class V1Like(Representation):
 
         Returns
         -------
-        A ``torch.nn.Module`` from grey pictures in 0..1, of shape (batch, 1, 150, 150), to vectors.
+        torch.nn.Module
+            It maps grey pictures in 0..1, of shape (batch, 1, 150, 150), to vectors.
 
         Examples
         --------
