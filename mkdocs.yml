@@ -17,7 +17,7 @@ validation:
 theme:
   name: material
   font: false  # It would fetch fonts from another host.
-  features: [content.code.copy, navigation.footer, navigation.tabs, search.highlight, toc.follow]
+  features: [content.code.copy, navigation.footer, navigation.sections, navigation.tabs, toc.follow]
   palette:
     - media: "(prefers-color-scheme: light)"
       scheme: default
@@ -62,64 +62,77 @@ nav:
       - tutorials/choose-and-ship.md
       - tutorials/stimuli-to-layers.md
   - How to:
-      - how-to/audit.md
-      - how-to/benchmark.md
-      - how-to/building.md
-      - how-to/layers.md
-      - how-to/template-layers.md
-      - how-to/cluster.md
-      - how-to/deployment.md
-      - how-to/evaluate.md
-      - how-to/export.md
-      - how-to/gate.md
-      - how-to/mend.md
-      - how-to/learn.md
-      - how-to/photographs.md
-      - how-to/python.md
-      - how-to/reproduce.md
-      - how-to/screening.md
-      - how-to/stimuli.md
-      - how-to/unlabelled.md
-      - how-to/verify.md
-      - how-to/your-model.md
+      - Choose and ship a model:
+          - how-to/evaluate.md
+          - how-to/deployment.md
+          - how-to/gate.md
+          - how-to/audit.md
+          - how-to/mend.md
+          - how-to/your-model.md
+          - how-to/export.md
+      - Recognise faces:
+          - how-to/photographs.md
+          - how-to/verify.md
+      - Make stimuli and look inside:
+          - how-to/stimuli.md
+          - how-to/layers.md
+      - Build and compare models:
+          - how-to/learn.md
+          - how-to/unlabelled.md
+          - how-to/template-layers.md
+          - how-to/screening.md
+          - how-to/building.md
+          - how-to/benchmark.md
+          - how-to/reproduce.md
+      - Program and scale:
+          - how-to/python.md
+          - how-to/cluster.md
   - Reference:
-      - reference/commands.md
-      - reference/audit.md
-      - reference/benchmark.md
-      - reference/books.md
-      - reference/datasets.md
-      - reference/evaluate.md
-      - reference/export.md
-      - reference/features.md
-      - reference/formats.md
-      - reference/glossary.md
-      - reference/images.md
-      - reference/models.md
-      - reference/python.md
-      - reference/running.md
-      - reference/screening.md
-      - reference/stimuli.md
-      - reference/tables.md
-      - reference/verdicts.md
-      - reference/your-model.md
+      - General:
+          - reference/commands.md
+          - reference/python.md
+          - reference/glossary.md
+          - reference/formats.md
+          - reference/running.md
+      - Data:
+          - reference/datasets.md
+          - reference/tables.md
+          - reference/images.md
+          - reference/stimuli.md
+      - Models:
+          - reference/models.md
+          - reference/features.md
+          - reference/books.md
+          - reference/your-model.md
+          - reference/export.md
+      - Experiments:
+          - reference/evaluate.md
+          - reference/audit.md
+          - reference/benchmark.md
+          - reference/screening.md
+          - reference/verdicts.md
   - Background:
-      - background/alignment.md
-      - background/architecture.md
-      - background/credits.md
-      - background/evaluation.md
-      - background/evidence.md
-      - background/fitness.md
-      - background/reproduce-liao.md
-      - background/reproduce-pinto.md
-      - background/screening.md
-      - background/signatures.md
-      - background/unlabelled.md
-      - background/accuracy.md
-      - background/error-rates.md
-      - background/heads.md
-      - background/layers.md
-      - background/speed.md
-      - background/cluster.md
+      - Methods:
+          - background/signatures.md
+          - background/unlabelled.md
+          - background/screening.md
+          - background/heads.md
+          - background/alignment.md
+          - background/evaluation.md
+      - Measurements:
+          - background/accuracy.md
+          - background/error-rates.md
+          - background/evidence.md
+          - background/layers.md
+          - background/speed.md
+          - background/cluster.md
+      - Reproductions:
+          - background/reproduce-pinto.md
+          - background/reproduce-liao.md
+      - About steadface:
+          - background/fitness.md
+          - background/architecture.md
+          - background/credits.md
   - Project:
       - Overview: project/overview.md
       - project/CHANGELOG.md
