@@ -8,9 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
+from support.photos import noise, save
 
 import steadface
 from steadface.base.runtime import single_threaded_blas
+from steadface.experiments.learning.drawing import draw_share
+from steadface.experiments.learning.sources import TrainingOrbits
 from steadface.representations.signatures.clustering import find_people
 from steadface.representations.signatures.fitting import Learner, group_rows
 from steadface.representations.signatures.recipe import make_recipe
@@ -81,9 +84,66 @@ def test_unlabelled_ignores_the_folders(orl):
     assert agreement(steadface.learn("pile", "d.book", features="hog").found, whose) > 0.9
 
 
-def test_only_a_stated_share_of_a_vast_pile_is_used(orl, monkeypatch):
+def test_only_a_stated_share_of_a_vast_pile_is_used(run, orl, monkeypatch):
     monkeypatch.setattr("steadface.experiments.learning.sources.MOST_PICTURES", 30)
-    assert steadface.learn("pile", "a.book").images == 30
+    outcome = run("learn", "pile", "--out", "a.book")
+    assert "30 of the 96 unlabelled" in outcome.err and "left out 66 unlabelled" in outcome.out
+
+
+def drawn_from(*sources, seed=0):
+    training = TrainingOrbits("none", None, strict=False, seed=seed, unlabelled=True)
+    for source in sources:
+        training.add_source(source, None, [])
+    training.add_unnamed()
+    return training, [photo.content for (photo,) in training.photos.values()]
+
+
+def test_the_share_follows_the_seed_and_not_the_names_or_the_sources(tmp_path, monkeypatch):
+    monkeypatch.setattr("steadface.experiments.learning.sources.MOST_PICTURES", 10)
+    files = [save(tmp_path / f"{number}.png", noise(number, (24, 24))) for number in range(40)]
+    renamed = [shutil.copy(file, tmp_path / f"copy {99 - n}.png") for n, file in enumerate(files)]
+    training, drawn = drawn_from(steadface.Dataset(files))
+    assert (len(drawn), training.not_drawn) == (10, 30)
+    assert drawn_from(*map(steadface.Dataset, (renamed[20:], renamed[:20])))[1] == drawn
+    assert drawn_from(tmp_path)[1] == drawn  # Copies take no place of their own.
+    assert drawn_from(steadface.Dataset(files), seed=1)[1] != drawn
+
+
+def test_stored_vectors_are_drawn_by_their_values():
+    vectors = np.random.default_rng(0).random((30, 4), np.float32)
+
+    def drawn(*parts):
+        share = draw_share([steadface.Dataset(vectors=part) for part in parts], 7, seed=0)
+        return sorted(row for data in share for row in data.vectors.tolist())
+
+    assert len(drawn(vectors)) == 7 and drawn(vectors) == drawn(vectors[20:], vectors[19::-1])
+
+
+def test_the_share_leaves_room_for_other_orbits(monkeypatch):
+    monkeypatch.setattr("steadface.experiments.learning.sources.MAX_SIDE", 12)
+    pictures = [noise(number, (24, 24)) for number in range(20)]
+    training = TrainingOrbits("none", None, strict=True, unlabelled=True)
+    training.add_source(steadface.Dataset(pictures[1:]), None, [])
+    training.add_source(steadface.Dataset(pictures[:1]), None, ["shift"])
+    training.add_unnamed()
+    assert [orbit.size for orbit in training.orbits] == [9, 1, 1, 1]
+
+
+def test_tracks_may_be_joined_whichever_source_comes_first(shared, orl):
+    video = shared / "data/videos/head-pose-female.gif"
+    training = TrainingOrbits("detect", None, strict=True)
+    for source in video, "people/s1":
+        training.add_source(source, None, [])
+    training.add_unnamed()
+    assert len(training.orbits) > 6 and training.unnamed == list(range(len(training.orbits)))
+
+
+def test_stills_of_objects_are_told_how_to_pass(run, detector, tmp_path):
+    for number in range(4):
+        save(tmp_path / "toys" / "ab"[number % 2] / f"{number}.png", noise(number, (24, 24)))
+    for source in "toys", "toys/a":
+        outcome = run("learn", tmp_path / source, "--out", tmp_path / "a.book")
+        assert outcome.refused("no face found; for objects") and "--align none" in outcome.err
 
 
 def test_a_pile_of_a_few_people_sets_no_threshold(orl):

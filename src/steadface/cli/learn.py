@@ -71,12 +71,12 @@ def command(
     one person or object. Every command takes the book as its MODEL.
     """
     print(
-        f"Wrote {learned.out}. Of {learned.groups:,} groups with {learned.images:,} pictures, "
+        f"Wrote {learned.out}. Of {learned.groups:,} groups with {learned.images:,} images, "
         f"it learned from {learned.groups - learned.held_out:,}."
     )
     if learned.found:
         several = sum(len(group) > 1 for group in learned.found)
-        print(f"It found {counted(several, 'group')} of several pictures; --sheet shows them.")
+        print(f"It found {counted(several, 'group')} of several images; --sheet shows them.")
     if learned.eer is not None and learned.eer_without_book is not None:
         print(
             f"Held-out groups have an equal error rate of {learned.eer:.1%} with the book, and "
@@ -84,9 +84,12 @@ def command(
         )
         if learned.eer > learned.eer_without_book:
             print("The book harms: use its feature model alone, or learn from more groups.")
+    if learned.not_drawn:
+        images = counted(learned.not_drawn, "unlabelled image")
+        print(f"It left out {images} at random, to keep within its limit.")
     if learned.too_small:
         groups = counted(learned.too_small, "group")
-        print(f"Left out {groups} with too few pictures; see --min-orbit.")
+        print(f"Left out {groups} with too few images; see --min-orbit.")
     if learned.calibrated:
         print(f"The other {learned.held_out:,} were held out, to calibrate its thresholds.")
     else:

@@ -12,6 +12,7 @@ from typing import cast
 import numpy as np
 
 from steadface.base.errors import InputError
+from steadface.base.progress import note
 from steadface.datasets.dataset import Dataset
 from steadface.datasets.pairs import Pairs
 from steadface.readouts.cross_svm import svm_scores
@@ -57,6 +58,8 @@ class LearningPlan:
         rank = np.argsort(np.argsort([photo.content for photo in photos], kind="stable"))
         for rows in self.book_rows:
             usable = rows[~photos.missed[rows]]
+            if len(usable) > MOST_PICTURES:
+                note(f"A book takes {MOST_PICTURES:,} of its {len(usable):,} images at random")
             usable = usable[np.argsort(rank[usable])][:MOST_PICTURES]
             singles.append(Grouping(usable, np.ones(len(usable), int)))
         people = learner.find_people(singles)

@@ -25,6 +25,9 @@ from steadface.samples.images import InMemory, read_framing, read_image
 from steadface.samples.marks import Framing
 from steadface.samples.yunet import detector_digest
 
+NO_FACE = "no face found"
+NO_FACE_ADVICE = "for objects, or faces that are cropped already, add --align none"
+
 _CACHE_VERSION = 2  # Of the entries for canvases and vectors.
 _BATCH_IMAGES = 64
 _BATCH_BYTES = 1 << 28
@@ -216,7 +219,7 @@ def open_samples(
         is_excused = opened.framing is not None and not faces_only
         opened = replace(opened, missed=align == "detect" and not (opened.face or is_excused))
         if opened.missed and not keep_missed:
-            return NoFaceError(f"{sample.name}: no face found")
+            return NoFaceError(f"{sample.name}: {NO_FACE}")
         return opened
 
     outcomes = parallel_map(attempt, given)
@@ -242,7 +245,7 @@ def open_samples(
     if errors and not items and not may_be_empty:
         others = ", and no other file is usable either" * (len(errors) > 1)
         if isinstance(errors[0][1], NoFaceError) and not faces_only:
-            others += "; for objects, or faces that are cropped already, add --align none"
+            others += f"; {NO_FACE_ADVICE}"
         raise type(errors[0][1])(f"{errors[0][1]}{others}")
     skipped = [Skipped(name, str(error).removeprefix(f"{name}: ")) for name, error in errors]
     return Samples(items, skipped)

@@ -46,6 +46,8 @@ class Learned(Result, frozen=True):
         none could be held out, or if the groups were found and so may be wrong.
     found : list of list of str, or None
         The pictures and tracks in each group that was found without labels, largest first.
+    not_drawn : int
+        How many unlabelled images were left out at random, since at most 15,000 are used.
 
     Examples
     --------
@@ -67,6 +69,7 @@ class Learned(Result, frozen=True):
     eer: float | None = None
     eer_without_book: float | None = None
     found: list[list[str]] | None = None
+    not_drawn: int = 0
 
     _headline = "out", "groups", "images"
 
@@ -146,7 +149,7 @@ def learn(
     crop, value_range, bgr
         The feature model's input, as in :func:`steadface.load`.
     seed : int, default 0
-        Governs the heads, and which groups are held out.
+        Governs the heads, which groups are held out, and the draw from a large collection.
     scheduler : str, optional
         The address of a Dask scheduler, whose workers then make pictures and run the model.
     jobs, device, progress
@@ -219,9 +222,8 @@ def learn(
                 training.add_source(source, columns, transformations)
         if cast:
             training.add_objects(cast)
-        if not training.orbits:
-            causes = "; ".join(f"{file.path}: {file.reason}" for file in training.skipped[:3])
-            raise InputError(causes or "the sources hold no usable picture")
+        training.add_unnamed()
+        training.check_usable()
         lesson = Lesson(training, model, recipe)
         if sheet is not None:
             shown = [one for one in training.orbits if one.size > 1 or not lesson.found]
@@ -257,6 +259,7 @@ def learn(
         eer=eer,
         eer_without_book=eer_without_book,
         found=lesson.found,
+        not_drawn=training.not_drawn,
     )
 
 

@@ -25,10 +25,12 @@ from steadface.datasets.shots import find_shots
 from steadface.datasets.sources import ALL_PAIRS, Columns, Source, of_tree, open_dataset
 from steadface.datasets.video import is_video, track_faces
 from steadface.experiments.learning.changes import CHANGES, changed_heads, changed_photograph
+from steadface.experiments.learning.drawing import draw_share
 from steadface.experiments.learning.stored import stored_rows
 from steadface.experiments.models import sketches_of
 from steadface.representations.base import Representation
 from steadface.representations.signatures.clustering import MOST_PICTURES
+from steadface.representations.signatures.components import MAX_SIDE
 from steadface.representations.signatures.layer import TemplateLayer
 from steadface.representations.signatures.orbits import Orbit, orbit_vectors, transformed_orbit
 from steadface.representations.signatures.portraits import head_orbits
@@ -36,7 +38,14 @@ from steadface.representations.signatures.turntable import object_orbits
 from steadface.samples.duplicates import copy_groups, sketch_files
 from steadface.samples.images import IMAGE_SUFFIXES
 from steadface.samples.ready_made import placed
-from steadface.samples.samples import Sample, Samples, Skipped, open_samples
+from steadface.samples.samples import (
+    NO_FACE,
+    NO_FACE_ADVICE,
+    Sample,
+    Samples,
+    Skipped,
+    open_samples,
+)
 from steadface.samples.tracking import LEAST_VIEWS
 from steadface.stimuli.camera.backgrounds import Backgrounds
 from steadface.stimuli.cast import Cast
@@ -65,6 +74,9 @@ class TrainingOrbits:
     changed: int = 0  # The orbits that are one picture, and then its copies under ``CHANGES``.
     photos: dict[int, list[Sample]] = field(default_factory=dict)  # Behind each orbit that has any.
     has_stored: bool = False  # Whether some came as vectors, so that their photos are not opened.
+    not_drawn: int = 0  # How many unnamed images were over the limit.
+    _waiting: list[Dataset] = field(default_factory=list)  # For ``add_unnamed``.
+    _tracks: list[int] = field(default_factory=list)
     _vectors: list[Vectors] = field(default_factory=list)
     _checksums: list[str] = field(default_factory=list)
     _stored_keys: set[str] = field(default_factory=set)
@@ -111,7 +123,7 @@ class TrainingOrbits:
         elif data.people and not self.unlabelled:
             self._add_people(data)
         elif len(data) and (self.unlabelled or self.align == "detect"):
-            self._add_unnamed(data)
+            self._waiting.append(data)
         elif videos:
             self._skip_loose(data.names)
         else:
@@ -122,8 +134,7 @@ class TrainingOrbits:
         first_track = len(self.orbits)
         for video in videos:
             self._add_video(video)
-        if self.unlabelled or self.unnamed:
-            self.unnamed += range(first_track, len(self.orbits))
+        self._tracks += range(first_track, len(self.orbits))
 
     def add_vectors(self, data: Dataset) -> None:
         """Take the rows that the pictures themselves would give, as far as they are at hand."""
@@ -134,34 +145,38 @@ class TrainingOrbits:
             )
         if not self.unlabelled and not data.people:
             raise InputError(f"{data.source}: does not tell who is who; add --unlabelled")
-        data = self._with_room(data) if self.unlabelled else with_people(data)
-        if data.pictures:
-            data = self._unseen(data if self.unlabelled else distinct(data, self.strict)[0])
-        else:
-            progress.note(
-                f"{data.source}: its pictures are not at hand, so edited copies are not found, "
-                "and the book cannot refuse to be tested on them"
-            )
-        self.skipped += data.skipped
-        # Each vector once, and by content, so that no name can steer what is found.
-        first = {digest(data.vectors[row]): row for row in reversed(range(len(data)))}
-        fresh = [first[key] for key in sorted(first.keys() - self._stored_keys)]
-        self._stored_keys |= first.keys()
         if self.unlabelled:
-            albums = [(data.names[row], [row]) for row in fresh]
-            self.unnamed += range(len(self.orbits), len(self.orbits) + len(albums))
+            self._waiting.append(data)
         else:
-            kept = set(fresh).__contains__
-            filed = ((name, list(filter(kept, rows))) for name, rows in data.by_person().items())
-            albums = [(name, rows) for name, rows in filed if rows]
-        for number, (_, rows) in enumerate(albums, len(self.orbits)):
-            self.photos[number] = [Sample(data.pictures[row]) for row in rows if data.pictures]
-            if writer_of(Path(str((data.pictures or data.names)[rows[0]]))) != "render":
-                self.people.append(number)
-        rows = [row for _, album in albums for row in album]
-        orbits = [Orbit(name, len(album), list) for name, album in albums]
-        self._add(orbits, digest(sorted(first)), partial(stored_rows, data, rows))
-        self.has_stored = True
+            self._add_stored(with_people(data))
+
+    def add_unnamed(self) -> None:
+        """Add the images that name nobody. They come last, since their sources share one limit."""
+        if not (self.unlabelled or self._waiting):
+            return
+        others = sum(orbit.size for orbit in self.orbits)
+        room = max(min(MOST_PICTURES - len(self._tracks), MAX_SIDE - others), 0)
+        share = draw_share(self._waiting, room, self.seed)
+        self.not_drawn = sum(map(len, self._waiting)) - sum(map(len, share))
+        self.unnamed, self._waiting = list(self._tracks), []
+        opened: list[Sample] = []
+        for data in filter(len, share):
+            if data.vectors is None:
+                opened += self._open_unseen(data)
+            else:
+                self._add_stored(data)
+        # By content, so that neither names nor folders can steer what is found.
+        photos = Samples(sorted(opened, key=lambda photo: photo.content))
+        self.unnamed += range(len(self.orbits), len(self.orbits) + len(photos))
+        self._add_albums(photos, [(photo.name, [photo]) for photo in photos])
+
+    def check_usable(self) -> None:
+        """Refuse sources of which nothing is left, or only the odd face seen among objects."""
+        faceless = any(file.reason == NO_FACE for file in self.skipped)
+        if sum(orbit.size for orbit in self.orbits) <= int(faceless):
+            causes = [f"{file.path}: {file.reason}" for file in self.skipped[:3]]
+            causes += [NO_FACE_ADVICE] if faceless else []
+            raise InputError("; ".join(causes) or "the sources hold no usable picture")
 
     def sketches(self, orbits: Iterable[int]) -> np.ndarray:
         """Sketch the photographs behind these orbits, for a book to know them again."""
@@ -240,19 +255,34 @@ class TrainingOrbits:
         albums = groupby(photos, lambda one: one.person)
         self._add_albums(photos, [(str(name), list(album)) for name, album in albums])
 
-    def _with_room(self, data: Dataset) -> Dataset:
-        room = max(MOST_PICTURES - len(self.unnamed), 0)
-        if len(data) > room:
-            progress.note(f"{data.source}: taking {room:,} of its {len(data):,} pictures at random")
-            data = data.select(np.random.default_rng(self.seed).permutation(len(data)) < room)
-        return data
-
-    def _add_unnamed(self, data: Dataset) -> None:
-        photos = self._open_unseen(self._with_room(data))
-        # By content, so that neither names nor folders can steer what is found.
-        photos = photos.take(np.argsort([photo.content for photo in photos], kind="stable"))
-        self.unnamed += range(len(self.orbits), len(self.orbits) + len(photos))
-        self._add_albums(photos, [(photo.name, [photo]) for photo in photos])
+    def _add_stored(self, data: Dataset) -> None:
+        if data.pictures:
+            data = self._unseen(data if self.unlabelled else distinct(data, self.strict)[0])
+        else:
+            progress.note(
+                f"{data.source}: its pictures are not at hand, so edited copies are not found, "
+                "and the book cannot refuse to be tested on them"
+            )
+        self.skipped += data.skipped
+        # Each vector once, and by content, so that no name can steer what is found.
+        first = {digest(data.vectors[row]): row for row in reversed(range(len(data)))}
+        fresh = [first[key] for key in sorted(first.keys() - self._stored_keys)]
+        self._stored_keys |= first.keys()
+        if self.unlabelled:
+            albums = [(data.names[row], [row]) for row in fresh]
+            self.unnamed += range(len(self.orbits), len(self.orbits) + len(albums))
+        else:
+            kept = set(fresh).__contains__
+            filed = ((name, list(filter(kept, rows))) for name, rows in data.by_person().items())
+            albums = [(name, rows) for name, rows in filed if rows]
+        for number, (_, rows) in enumerate(albums, len(self.orbits)):
+            self.photos[number] = [Sample(data.pictures[row]) for row in rows if data.pictures]
+            if writer_of(Path(str((data.pictures or data.names)[rows[0]]))) != "render":
+                self.people.append(number)
+        rows = [row for _, album in albums for row in album]
+        orbits = [Orbit(name, len(album), list) for name, album in albums]
+        self._add(orbits, digest(sorted(first)), partial(stored_rows, data, rows))
+        self.has_stored = True
 
     def _add_albums(self, photos: Samples, albums: list[tuple[str, list[Sample]]]) -> None:
         def canvases(album: list[Sample]) -> list[np.ndarray]:
