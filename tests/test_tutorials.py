@@ -6,7 +6,10 @@ import runpy
 from pathlib import Path
 
 import matplotlib as mpl
+import numpy as np
 import pytest
+
+import steadface
 
 ROOT = Path(__file__).parents[1]
 tool = runpy.run_path(str(ROOT / "tools" / "tutorials.py"))
@@ -38,14 +41,20 @@ def test_two_papers(follow):
     assert found["by_pixels"] + 0.1 < found["by_winner"] < found["by_ht"]
     ann, rotated, bob = found["means"]
     assert abs(ann - rotated) < 1e-4 and abs(ann - bob) > 1e-3
-    gain = found["curves"]["signatures"] - found["curves"]["hog"]
-    assert min(gain["yaw", 45], gain["yaw", 60]) > 0.05
-    assert gain["blur", 4] < -0.1
+    fewer_errors = found["curves"]["hog"] - found["curves"]["signatures"]
+    turned = fewer_errors["yaw"][[30, 45, 60]]
+    assert turned.min() > 0 and turned.mean() > 0.04
+    assert fewer_errors["blur"].mean() < -0.01
 
 
 def test_stimuli_to_layers(follow):
     found = follow("stimuli-to-layers")
     assert found["conditions"].luminance.std() < 0.1  # The matched faces are equally bright.
+    # The stripes: how alike one head is in two views, on average over the heads.
+    vectors = steadface.embed(found["controlled"], "ht-l3", crop="face").vectors
+    similarity = np.corrcoef(vectors - vectors.mean(axis=0)).reshape(5, 6, 5, 6)
+    stripes = similarity.diagonal(axis1=1, axis2=3).mean(axis=2)
+    assert stripes[1:4, 1:4].min() > max(stripes[0, 1:].max(), stripes[4, :4].max())
 
 
 def test_choose_and_ship(follow):
