@@ -19,7 +19,7 @@ def command(
     sources: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="SOURCE...",
+            metavar="SOURCE",
             help="A folder of photographs, a folder with a sub-folder for each person, videos, "
             "the embeddings that `embed` wrote, or the word heads for rendered ones. With "
             "--align none, a video may show any object.",
