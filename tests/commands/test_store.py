@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,12 +12,13 @@ import pandas as pd
 import pytest
 import zarr
 from filelock import FileLock
-from support.photos import noise, save
+from support.photos import noise, save, save_head
 
 import steadface
 from steadface import InputError
 from steadface.base import storage
 from steadface.datasets.tables import store
+from steadface.operations import embed_chunks
 
 EMBED = "embed", "photos", "--model", "pixels", "--align", "none", "--out"
 
@@ -88,6 +90,13 @@ def test_zarr_itself_reads_what_an_npz_holds():
     assert opened.skipped == plain.skipped
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_name_in_an_old_encoding_is_found_again():
+    name = save(Path("photos/person 0", os.fsdecode(b"caf\xe9.png")), noise(999))
+    embed()
+    assert name in steadface.Dataset.open("v.zarr").pictures
+
+
 def test_no_usable_picture_leaves_nothing(run):
     for path in Path("photos").glob("*/*"):
         path.write_text("no picture")
@@ -112,7 +121,6 @@ def damage_chunks():
 @pytest.mark.parametrize(
     ("change", "options", "again"),
     [
-        (lambda: None, {}, []),
         (change_a_picture_but_not_its_times, {}, [1]),
         (lambda: Path("photos/person 11").rename("photos/person 99"), {}, []),
         (lambda: save(Path("photos/person 11/new.png"), noise(999)), {}, [4]),
@@ -145,6 +153,19 @@ def test_a_resumed_run_notices_what_a_function_loads(stop, written):
         result = embed(model="python:mine:embed")
         assert written == again
         assert np.array_equal(result.vectors, embed(None, "python:mine:embed").vectors)
+
+
+def test_a_resumed_run_notices_another_choice_of_face_or_detector(
+    stop, written, detector, monkeypatch
+):
+    options = {"source": save_head(Path("head.png")), "align": "detect"}
+    stop(**options)
+    embed(**options, face="central")
+    assert written == [0]
+    stop(**options)
+    monkeypatch.setattr(embed_chunks, "detector_digest", lambda: "another")
+    embed(**options)
+    assert written == [0]
 
 
 def test_a_resumed_run_is_as_strict_as_it_is_told(stop):

@@ -7,6 +7,7 @@ would write the same note, so it resumes with any number of workers, or with non
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain
 from typing import Any
 
@@ -16,7 +17,7 @@ import numpy as np
 import steadface
 from steadface.base import cluster, progress, provenance, runtime
 from steadface.base.digests import digest
-from steadface.base.errors import InputError
+from steadface.base.errors import InputError, SteadfaceError
 from steadface.base.formats import encode, to_json
 from steadface.datasets.dataset import Dataset
 from steadface.datasets.faces import aligned
@@ -25,7 +26,8 @@ from steadface.experiments.models import count_seen
 from steadface.representations.base import Representation
 from steadface.samples.align import ALIGNMENT_VERSION
 from steadface.samples.images import read_framing
-from steadface.samples.samples import SAME_DETECTOR, Skipped, content_of, same_model
+from steadface.samples.marks import Framing
+from steadface.samples.samples import Skipped, content_of, needs_search, same_model
 from steadface.samples.yunet import detector_digest
 
 _ROUNDING = 1e-4  # Of a vector's largest value. A batch's size and the device move it by less.
@@ -36,6 +38,7 @@ class _Note(msgspec.Struct, frozen=True):
     reasons: list[str]  # Why each picture was skipped, or the empty text.
     contents: list[str]  # The digests of the others.
     learned_from: int
+    detector: str | None  # Its digest, if a picture needed it. Stimuli need no download.
 
 
 def embed_in_chunks(
@@ -44,8 +47,7 @@ def embed_in_chunks(
     """Fill and finish the store. Return the rows that were used, and the shape of a map."""
     values = _first_vector(data, model, align, strict).size
     draft = draft.with_shape(len(data), values)
-    detects = align == "detect" and not data.crops
-    method = [align, ALIGNMENT_VERSION, data.face, data.crops, detects and detector_digest()]
+    method = [align, ALIGNMENT_VERSION, data.face, data.crops]
     settings = digest(steadface.__version__, model._fingerprint_on_card(), method)
     step = draft.vectors.chunks[0]
     chunks = [(at // step, _rows(data, at, at + step)) for at in range(0, len(data), step)]
@@ -54,11 +56,13 @@ def embed_in_chunks(
         chunks,
         1,
         reads=lambda chunk: _files(chunk[1]),
-        alike={**same_model(model), **(SAME_DETECTOR if detects else {})},
+        alike=same_model(model),
     )
-    notes, kept = [], 0
+    notes, kept, own_detector = [], 0, cache(detector_digest)
     with progress.bar("Vectors", len(data)) as advance:
         for note, is_old in done:
+            if note.detector and note.detector != own_detector():
+                raise SteadfaceError("a worker has another face detector than this machine")
             notes.append(note)
             kept += is_old * len(note.reasons)
             advance(len(note.reasons))
@@ -111,9 +115,13 @@ class _Writer:
         """Yield the note of each chunk, and whether an earlier run wrote it."""
         for number, data in chunks:
             with runtime.settings(progress=False):
-                inputs = [self.settings, *runtime.parallel_map(_identity, _files(data))]
+                pictures = list(runtime.parallel_map(_identity, _files(data)))
+                detects = self.align == "detect" and not data.crops
+                searches = detects and any(one and needs_search(one[1]) for one in pictures)
+                detector = detector_digest() if searches else None
+                inputs = [self.settings, detector, pictures]
                 earlier = self._recalled(number, data, inputs)
-                note = earlier or self._computed(number, data, inputs)
+                note = earlier or self._computed(number, data, inputs, detector)
             yield note, earlier is not None
 
     def _recalled(self, number: int, data: Dataset, inputs: list[Any]) -> _Note | None:
@@ -133,7 +141,9 @@ class _Writer:
                 return None
         return note
 
-    def _computed(self, number: int, data: Dataset, inputs: list[Any]) -> _Note:
+    def _computed(
+        self, number: int, data: Dataset, inputs: list[Any], detector: str | None
+    ) -> _Note:
         usable, vectors = self._vectors(data)
         used, skipped = set(usable.pictures), iter(usable.skipped)
         note = _Note(
@@ -141,6 +151,7 @@ class _Writer:
             ["" if picture in used else next(skipped).reason for picture in data.pictures],
             [sample.content for sample in usable.samples],
             count_seen(self.model, usable.samples),
+            detector,
         )
         self.draft.write(number, vectors, encode(msgspec.msgpack.encode, note))
         return note
@@ -161,7 +172,8 @@ class _Writer:
         return usable, vectors
 
 
-def _identity(picture: Any) -> Any:
+def _identity(picture: Any) -> tuple[str, Framing | None] | None:
+    """None for a file that cannot be read."""
     with suppress(InputError):
         return content_of(picture), read_framing(picture)
     return None

@@ -32,8 +32,6 @@ _CACHE_VERSION = 2  # Of the entries for canvases and vectors.
 _BATCH_IMAGES = 64
 _BATCH_BYTES = 1 << 28
 
-SAME_DETECTOR: cluster.Alike = {"another face detector": detector_digest}
-
 
 class Model(Protocol):
     @property
@@ -206,7 +204,7 @@ def open_samples(
     given = [one if isinstance(one, Sample) else Sample(one) for one in pictures]
     # A mistyped name should not have to wait for the detector's download.
     present = (one for one in given if not isinstance(one.source, Path) or one.source.exists())
-    searches = align == "detect" and any(_needs_search(read_framing(one.source)) for one in present)
+    searches = align == "detect" and any(needs_search(read_framing(one.source)) for one in present)
     detection = searches and [detector_digest(), pick]
     # The checksums in stored results are made from keys, so this list keeps its layout.
     method = [align, aligning.ALIGNMENT_VERSION, fill, True, detection]
@@ -229,7 +227,7 @@ def open_samples(
             partial(parallel_map, attempt),
             given,
             reads=lambda sample: [sample.source],
-            alike=SAME_DETECTOR if searches else None,
+            alike={"another face detector": detector_digest} if searches else None,
         )
         outcomes = progress.track(outcomes, title, len(given))
     items, errors = [], []
@@ -275,7 +273,7 @@ def _open(sample: Sample, align: str, pick: Pick, method: list[Any]) -> Sample:
     pixels = sample.pixels()
     face = known_face(framing) if framing and align != "none" else None
     try:
-        if align == "detect" and _needs_search(framing):
+        if align == "detect" and needs_search(framing):
             face = aligning.find_face(aligning.stretch_contrast(pixels), pick)
     except InputError as error:
         raise InputError(f"{sample.name}: {error}") from error
@@ -287,7 +285,7 @@ def _open(sample: Sample, align: str, pick: Pick, method: list[Any]) -> Sample:
     return sample
 
 
-def _needs_search(framing: Framing | None) -> bool:
+def needs_search(framing: Framing | None) -> bool:
     return framing is None or framing.landmarks is None
 
 

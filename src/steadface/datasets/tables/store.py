@@ -5,6 +5,7 @@ missing chunk as if it were empty, so no reader could tell an unfinished store f
 """
 
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
@@ -30,6 +31,7 @@ VERSION = 1
 _MOST_ROWS, _MOST_BYTES = 256, 1 << 25  # Of a chunk of vectors.
 _TEXTS_A_CHUNK = 1 << 16
 _NOTE = "`steadface embed` has not finished here. Run the same command again to resume it.\n"
+_ESCAPE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
 _DAMAGE = OSError, ValueError, KeyError, TypeError, RuntimeError  # From Zarr and its codecs.
 
 
@@ -60,9 +62,9 @@ def read_store(path: Path) -> Dataset:
             people=arrays["people"][:][used].tolist() if "people" in arrays else None,
             columns=dict(zip(facts["columns"], cells, strict=True)),
             vectors=stack_rows(chain.from_iterable(blocks), int(used.sum())),
-            names=names[used].tolist(),
+            names=_unescaped(names[used]),
             source=str(path),
-            skipped=list(map(Skipped, names[~used].tolist(), reasons[~used].tolist())),
+            skipped=list(map(Skipped, _unescaped(names[~used]), reasons[~used].tolist())),
             made_by=dict(facts["provenance"]["settings"]),
         )
     except InputError:
@@ -95,8 +97,8 @@ class Draft:
         """Return the rows and the note of a chunk, if both can be read. They may be stale."""
         self._check_ticket()
         with suppress(*_DAMAGE):
-            note = self._note(chunk).read_bytes()
-            return self.vectors.blocks[chunk], note
+            if self._chunk_file(chunk).exists():
+                return self.vectors.blocks[chunk], self._note(chunk).read_bytes()
         return None
 
     def write(self, chunk: int, rows: np.ndarray, note: bytes) -> None:
@@ -239,6 +241,11 @@ def _not_ours(path: Path) -> InputError:
 def _texts(cells: Sequence[str]) -> np.ndarray:
     """A file's name in an old encoding holds characters that UTF-8 cannot."""
     return np.array([one.encode(errors="backslashreplace").decode() for one in cells], "T")
+
+
+def _unescaped(paths: np.ndarray) -> list[str]:
+    """Undo :func:`_texts`, so that those files are found again."""
+    return [_ESCAPE.sub(lambda code: chr(int(code[1], 16)), path) for path in paths.tolist()]
 
 
 def _zarr() -> Any:
