@@ -66,6 +66,12 @@ def home(tmp_path_factory, monkeypatch):
     return folder
 
 
+@pytest.fixture(autouse=True)
+def _no_timed_progress(monkeypatch):
+    """What a command prints must not depend on how busy the machine is."""
+    monkeypatch.setattr("steadface.base.progress._SECONDS_BETWEEN_LOG_LINES", float("inf"))
+
+
 @pytest.fixture
 def detector(shared, monkeypatch):
     """Stands in for the detector's download."""
