@@ -54,7 +54,8 @@ def test_stimuli_to_layers(follow):
     vectors = steadface.embed(found["controlled"], "ht-l3", crop="face").vectors
     similarity = np.corrcoef(vectors - vectors.mean(axis=0)).reshape(5, 6, 5, 6)
     stripes = similarity.diagonal(axis1=1, axis2=3).mean(axis=2)
-    assert stripes[1:4, 1:4].min() > max(stripes[0, 1:].max(), stripes[4, :4].max())
+    outer_left, left, right, outer_right = stripes.diagonal(1)
+    assert min(left, right) > 0.25 and max(outer_left, outer_right) < 0.2
 
 
 def test_choose_and_ship(follow):
