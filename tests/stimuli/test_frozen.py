@@ -4,9 +4,11 @@ import numpy as np
 from PIL import Image
 from support.stored import SAMPLES
 
+from steadface.representations import validation
+from steadface.samples.samples import open_samples
 from steadface.stimuli.camera.backgrounds import Backgrounds
 from steadface.stimuli.heads.head import HEADS_VERSION, Head
-from steadface.stimuli.heads.sittings import SITTINGS_VERSION, Sitting
+from steadface.stimuli.heads.sittings import SITTINGS_VERSION, Sitting, sitting
 from steadface.stimuli.heads.traits import ALBEDOS
 from steadface.stimuli.rendering.renderer import render_head
 from steadface.stimuli.variation import draw_view
@@ -29,6 +31,16 @@ def draw_sittings():
     samples = [day.photograph(day.render(**one)) for day, one in zip(days, changes, strict=True)]
     canvases = np.hstack([sample.canvas() for sample in samples])
     return np.asarray(Image.fromarray(canvases).reduce(5))
+
+
+def test_the_sittings_that_ship_are_those_that_would_be_rendered():
+    """If not, run tools/render_sittings.py."""
+    canvases, people = validation._sittings(2)
+    fresh = open_samples([sitting(int(people[-1]), 2, Backgrounds("natural"))], "truth")
+    assert len(canvases) == 48 and len(set(people)) == 16
+    assert np.abs(next(fresh.canvases()).astype(int) - canvases[-1]).mean() < 0.7
+    with np.load(validation.SITTINGS) as stored:
+        assert stored["versions"].tolist() == [HEADS_VERSION, SITTINGS_VERSION]
 
 
 def test_sittings_are_those_of_their_version():

@@ -2,24 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from pathlib import Path
 
 import cv2
 import numpy as np
 
-from steadface.base.digests import digest
-from steadface.base.runtime import parallel_map
 from steadface.representations.base import Representation, unit_rows
-from steadface.samples.cache import Cache
 from steadface.samples.crops import CANVAS_SIZE
-from steadface.samples.samples import open_samples
+from steadface.samples.images import InMemory, read_image
+from steadface.samples.samples import Sample, open_samples
 from steadface.scores.separation import separations
 from steadface.scores.table import Scores
 
 PARTS = 3
+SITTINGS = Path(__file__).with_name("sittings.npz")  # From tools/render_sittings.py.
 
 _FACE = (126, 135), (100, 120), 0  # On the canvas: its middle, width and height, and tilt.
-_HEADS_A_PART, _DAYS = 16, 3
-_FIRST_IDENTITY = 2_000_000  # Far from the audit's heads, and from those of the default book.
 
 
 class ValidationSet:
@@ -71,16 +69,14 @@ def on_heads() -> ValidationSet:
 
 
 def _sittings(part: int) -> tuple[Sequence[np.ndarray], Sequence[str]]:
-    # Here, so that a network whose input is known never waits for the renderer's imports.
-    from steadface.stimuli.camera.backgrounds import Backgrounds
-    from steadface.stimuli.heads.head import HEADS_VERSION
-    from steadface.stimuli.heads.sittings import SITTINGS_VERSION, sitting
-
-    first = _FIRST_IDENTITY + part * _HEADS_A_PART
-    days = [(head, day) for head in range(first, first + _HEADS_A_PART) for day in range(_DAYS)]
-    key = digest("sittings", SITTINGS_VERSION, HEADS_VERSION, days)
-    if (canvases := Cache().get_array(key)) is None:
-        scenes = Backgrounds("natural")
-        samples = open_samples(parallel_map(lambda one: sitting(*one, scenes), days), "truth")
-        Cache().put_array(key, canvases := np.stack(list(samples.canvases())))
-    return list(canvases), [str(head) for head, _ in days]
+    """They ship as JPEG files, since rendering them takes longer than most searches."""
+    with np.load(SITTINGS) as stored:
+        files = np.split(stored["jpegs"], stored["ends"])
+        people, landmarks = stored["people"].tolist(), stored["landmarks"]
+    rows = np.split(np.arange(len(people)), PARTS)[part]
+    photographs = [
+        Sample(read_image(InMemory("sitting", files[row].tobytes())), landmarks=landmarks[row])
+        for row in rows
+    ]
+    canvases = open_samples(photographs, "truth").canvases()
+    return [np.asarray(one) for one in canvases], [people[row] for row in rows]

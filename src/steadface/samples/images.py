@@ -110,6 +110,8 @@ def read_framing(image: Path | InMemory | np.ndarray) -> Framing | None:
 
 def _read(image: ImageLike, in_srgb: bool) -> np.ndarray:
     """Return marked uint8 pixels, with any alpha channel."""
+    if isinstance(image, str | os.PathLike):  # First, since NumPy's strings also have pixels.
+        return _from_file(Path(image), in_srgb)
     name, content = (image.name, image.content) if isinstance(image, InMemory) else ("", image)
     if isinstance(content, Image.Image):
         name, file = name or "image", getattr(content, "filename", None)
@@ -118,11 +120,11 @@ def _read(image: ImageLike, in_srgb: bool) -> np.ndarray:
             return marked(_from_pillow(content, name, in_srgb), mark)
         except OSError as error:  # Pillow decodes an opened file only now.
             raise InputError(f"{name}: damaged picture ({error})") from error
-    if isinstance(content, HasPixels) and not isinstance(content, str):  # NumPy's strings are both.
+    if isinstance(content, HasPixels):
         array = np.asanyarray(content)
         return marked(_from_array(np.asarray(array), name or "array"), mark_of(array))
-    if isinstance(image, str | os.PathLike | InMemory):
-        return _from_file(image if isinstance(image, InMemory) else Path(image), in_srgb)
+    if isinstance(image, InMemory):
+        return _from_file(image, in_srgb)
     raise InputError(f"an image is a path, a Pillow image or an array, not {type(image).__name__}")
 
 

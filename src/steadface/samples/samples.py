@@ -294,12 +294,12 @@ def _seen(sample: Sample, face: FoundFace | None) -> Sample:
 
 
 def _vectors(samples: Sequence[Sample], model: Model) -> Iterator[np.ndarray]:
-    fingerprint, wants_canvas = model._fingerprint(), model._wants_canvas
+    fingerprint, wants_canvas, cache = model._fingerprint(), model._wants_canvas, Cache()
 
     def vector_or_canvas(sample: Sample) -> tuple[str, str | None, np.ndarray]:
         is_kept = fingerprint and sample.cache()
         key = digest("vector", _CACHE_VERSION, sample.key, fingerprint) if is_kept else None
-        vector = Cache().get_array(key) if key else None
+        vector = cache.get_array(key) if key else None
         return sample.name, key, sample.model_input(wants_canvas) if vector is None else vector
 
     def finish(batch: list[tuple[str, str | None, np.ndarray]]) -> list[np.ndarray]:
@@ -315,7 +315,7 @@ def _vectors(samples: Sequence[Sample], model: Model) -> Iterator[np.ndarray]:
         for index, vector in zip(missing, computed, strict=True):
             rows[index] = np.ascontiguousarray(vector, np.float32)
             if key := batch[index][1]:
-                Cache().put_array(key, rows[index])
+                cache.put_array(key, rows[index])
         return rows
 
     batch = []

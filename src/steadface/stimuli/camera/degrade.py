@@ -86,9 +86,13 @@ def occlude(
 
 def jpeg(pixels: np.ndarray, quality: int) -> np.ndarray:
     """The picture after being saved as a JPEG of ``quality`` 1 to 100."""
+    return np.array(Image.open(io.BytesIO(jpeg_file(pixels, quality))))
+
+
+def jpeg_file(pixels: np.ndarray, quality: int) -> bytes:
     file = io.BytesIO()
     Image.fromarray(pixels).save(file, "JPEG", quality=quality)
-    return np.array(Image.open(file))
+    return file.getvalue()
 
 
 def paint_mask(pixels: np.ndarray, landmarks: np.ndarray, rng: np.random.Generator) -> np.ndarray:

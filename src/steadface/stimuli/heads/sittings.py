@@ -4,11 +4,13 @@ Hair, skin, pose, light, expression, scene and camera all change, so only the fa
 The amounts give three trained networks the error rates that they have on LFW's training people.
 """
 
+import io
 from dataclasses import replace
 from typing import Any
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from steadface.samples.samples import Sample
 from steadface.stimuli.camera import degrade
@@ -76,11 +78,17 @@ class Sitting:
         self, rendering: Rendering, behind: np.ndarray | None = None, camera: int = 0
     ) -> Sample:
         """Through one of the day's cameras, with landmarks that err as a detector's do."""
+        file, landmarks = self.jpeg(rendering, behind, camera)
+        return Sample(np.array(Image.open(io.BytesIO(file))), self.person, landmarks=landmarks)
+
+    def jpeg(
+        self, rendering: Rendering, behind: np.ndarray | None = None, camera: int = 0
+    ) -> tuple[bytes, np.ndarray | None]:
+        """The :meth:`photograph` as the camera's file, and its landmarks."""
         rng = np.random.default_rng(self._camera + camera)
         pixels = rendering.over(self.scene if behind is None else behind)
-        pixels = _photographed(pixels, self._exposure, rng)
-        landmarks = _detected(rendering, rng) if len(rendering.landmarks) else None
-        return Sample(pixels, self.person, landmarks=landmarks)
+        file = _photographed(pixels, self._exposure, rng)
+        return file, _detected(rendering, rng) if len(rendering.landmarks) else None
 
 
 def sitting(identity: int, day: int, scenes: Backgrounds) -> Sample:
@@ -103,7 +111,7 @@ def _on_the_day(person: Identity, albedo: str, rng: np.random.Generator) -> Appe
     )
 
 
-def _photographed(pixels: np.ndarray, exposure: float, rng: np.random.Generator) -> np.ndarray:
+def _photographed(pixels: np.ndarray, exposure: float, rng: np.random.Generator) -> bytes:
     """Under uneven light and through a camera: its curve, colour cast, blur, noise and JPEG."""
     knots = rng.normal(1, 0.06, (10, 10)).astype(np.float32)
     light = cv2.resize(knots, (FRAME, FRAME), interpolation=cv2.INTER_CUBIC)
@@ -116,7 +124,8 @@ def _photographed(pixels: np.ndarray, exposure: float, rng: np.random.Generator)
     exposed = cv2.LUT(lit, np.rint(curve).astype(np.uint8))
 
     soft = cv2.GaussianBlur(exposed, (0, 0), rng.uniform(0.3, 0.9))
-    return degrade.jpeg(degrade.add_noise(soft, rng.uniform(0, 3), rng), int(rng.integers(70, 96)))
+    noisy = degrade.add_noise(soft, rng.uniform(0, 3), rng)
+    return degrade.jpeg_file(noisy, int(rng.integers(70, 96)))
 
 
 def _detected(rendering: Rendering, rng: np.random.Generator) -> np.ndarray:
