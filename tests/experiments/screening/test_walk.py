@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.spatial.distance import pdist
+from scipy.stats import zscore
+from sklearn.metrics import roc_auc_score
 from support.screening import outcome
 from support.stored import SAMPLES
 
@@ -17,6 +20,7 @@ from steadface.experiments.screening.steps import Steps
 from steadface.experiments.screening.task import FULL, ScreeningTask
 from steadface.experiments.screening.trials import Candidate, Trial, litters
 from steadface.experiments.screening.walk import MOST_VALUES, walk
+from steadface.experiments.screening.whitened import WhitenedRung
 from steadface.representations.cortex.ht.model import HT
 from steadface.representations.cortex.ht.spec import output_shape
 from steadface.representations.cortex.ht.tuned.halves import Halves
@@ -82,6 +86,18 @@ def test_steps_lead_to_the_best_value_and_away_from_failures():
     for p, better in (1, [2]), (2, []), (10, [2]), (3, []):
         gains = steps.sure_gains({"layer1.pool.p": p})
         assert [change["layer1.pool.p"] for change in gains] == better
+
+
+def test_the_whitened_rung_is_the_roc_area_of_cosines_on_whitened_principal_axes():
+    rng, people = np.random.default_rng(0), np.arange(24) // 3
+    maps = (rng.normal(size=(8, 3, 3, 4))[people] + 2 * rng.normal(size=(24, 3, 3, 4))).astype("f")
+    taper = np.exp([-1, 0, -1])
+    vectors = np.einsum("nrcf,r,c->nrcf", zscore(maps), taper, taper).reshape(24, -1)
+    left, values, _ = np.linalg.svd(vectors, full_matrices=False)
+    whitened = left * values / np.sqrt(values**2 + np.mean(values**2))
+    expected = roc_auc_score(pdist(people[:, None]) == 0, -pdist(whitened, "cosine"))
+    assert WhitenedRung(np.arange(24), people).score(maps) == pytest.approx(expected, abs=1e-3)
+    assert 0.55 < expected < 0.95
 
 
 @settings(max_examples=10, deadline=None)

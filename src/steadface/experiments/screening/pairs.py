@@ -13,6 +13,7 @@ from steadface.datasets.faces import aligned
 from steadface.datasets.identities import linked
 from steadface.datasets.pairs import Pairs
 from steadface.experiments.screening.task import Prepare, Rung, ScreeningTask, model_inputs
+from steadface.experiments.screening.whitened import WhitenedRung
 from steadface.readouts.kernels import Member
 from steadface.readouts.ridge import ridge, standardise, summed_comparisons
 from steadface.readouts.verification import score_pairs
@@ -24,7 +25,7 @@ _TEST_SHARE = 0.4  # Of the folds, where a data set has no split for development
 _SHORT_FOLDS = 4
 _SHORT_SIZES = (0.02, 40), (0.08, 100)  # Each rung's share of all pictures, and its least number.
 _SHORT_PICTURES_A_PERSON = 6
-_WALK_PICTURES = 1500
+_WALK_SIZES = 500, 1500
 _SHORT_SUMS, _FULL_SUMS = 256, 1152  # Regional sums of each comparison.
 _PENALTY = 0.5
 
@@ -50,7 +51,7 @@ class FullRung:
 
 @dataclass(frozen=True)
 class ShortRung:
-    """Cross-validation among some of the people, which ranks candidates and reports nothing.
+    """Cross-validation among a few training people, which ranks candidates and reports nothing.
 
     The score is the area under the ROC curve, which few pairs give more surely than an accuracy.
     """
@@ -137,16 +138,28 @@ def pair_task(images: np.ndarray, data: Dataset, seed: int) -> ScreeningTask:
     checksum = digest(images, ends, split.same)
     chance = float(max(tested, 1 - tested))
     by_svm = f"{split.protocol}; accuracy of the svm read-out in three folds of {len(ends):,} pairs"
-    task = ScreeningTask(
-        split.name, protocol, chance, checksum, images, (few, more, full, svm), by_svm
+    rungs, for_walks = (few, more, full, svm), _for_walks(_albums(data, split, rng), split.protocol)
+    return ScreeningTask(
+        split.name, protocol, chance, checksum, images, rungs, by_svm, for_walks=for_walks
     )
-    if smooth := _short_rung(_albums(data, split, rng), _WALK_PICTURES, rng):
-        by_area = (
-            f"{split.protocol}; area under the ROC curve of the screening read-out, "
-            f"cross-validated over the people of {len(smooth.pictures):,} images"
-        )
-        return replace(task, for_walks=(smooth, by_area))
-    return task
+
+
+def _for_walks(albums: list[np.ndarray], protocol: str) -> tuple[Rung, Rung, str] | None:
+    def rung(size: int) -> Rung:
+        taken = _first_albums(albums, size)
+        people = np.repeat(np.arange(len(taken)), [len(album) for album in taken])
+        return WhitenedRung(np.concatenate(taken), people)
+
+    if len(albums) < 2:
+        return None
+    short, full = map(rung, _WALK_SIZES)
+    measure = f"ROC area of the whitened cosine over all pairs of {len(full.pictures):,} images"
+    return short, full, f"{protocol}; {measure}"
+
+
+def _first_albums(albums: list[np.ndarray], size: float) -> list[np.ndarray]:
+    """As many as it takes to hold ``size`` pictures."""
+    return albums[: np.searchsorted(np.cumsum([len(album) for album in albums]), size) + 1]
 
 
 def _in_three_folds(split: Pairs) -> Pairs:
@@ -175,7 +188,7 @@ def _albums(data: Dataset, pairs: Pairs, rng: np.random.Generator) -> list[np.nd
 
 def _short_rung(albums: list[np.ndarray], size: float, rng: np.random.Generator) -> Rung | None:
     """Pictures are dear and pairs are cheap, so each picture serves in several, of both kinds."""
-    albums = albums[: np.searchsorted(np.cumsum([len(album) for album in albums]), size) + 1]
+    albums = _first_albums(albums, size)
     if len(albums) < 2 * _SHORT_FOLDS:
         return None
     rows = []

@@ -49,8 +49,8 @@ class ScreeningTask:
     rungs: tuple[Rung, ...]
     svm_protocol: str = ""  # Of the rung after the full one, if there is one.
     held_out: Rung | None = None
-    # A walk takes many small steps, so it may need a quicker and smoother score than the full one.
-    for_walks: tuple[Rung, str] | None = None  # With its protocol.
+    # A walk takes small steps, so it may need a steadier second and full rung, with their protocol.
+    for_walks: tuple[Rung, Rung, str] | None = None
     targets: Mapping[str, str] = field(default_factory=dict)  # Digests of what models must fit.
 
     def rung(self, number: int) -> Rung:
@@ -60,8 +60,8 @@ class ScreeningTask:
         """The task as a screen of a space that is walked takes it."""
         if self.for_walks is None:
             return self
-        rung, protocol = self.for_walks
-        rungs = (*self.rungs[:FULL], rung, *self.rungs[FULL + 1 :])
+        short, full, protocol = self.for_walks
+        rungs = (*self.rungs[: FULL - 1], short, full, *self.rungs[FULL + 1 :])
         return replace(self, rungs=rungs, protocol=protocol)
 
 
