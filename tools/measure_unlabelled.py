@@ -1,6 +1,6 @@
 """Print the tables of docs/background/unlabelled.md, and the last one of signatures.md.
 
-    python tools/measure_unlabelled.py gain|harm|thresholds DATA_FOLDER
+    python tools/measure_unlabelled.py gain|v3|harm|thresholds DATA_FOLDER
 
 The folder holds lfw, orl and videos. On LFW, books learn from View 1's training people, and score
 all pairs among the pictures of its test pairs. On ORL, they learn from half of the people.
@@ -43,7 +43,7 @@ def first(albums: Albums, pictures: int, most: int | None = None) -> steadface.D
     return steadface.Dataset(paths, [path.parent.name for path in paths])
 
 
-def learn(source: object, **options: bool) -> tuple[steadface.Representation, steadface.Learned]:
+def learn(source: object, **options: object) -> tuple[steadface.Representation, steadface.Learned]:
     with tempfile.TemporaryDirectory() as folder:
         result = steadface.learn(source, Path(folder) / "a.book", face="central", **options)
         return steadface.load(result.out), result
@@ -75,6 +75,12 @@ def gain(data: Path) -> None:
             row(name, *counts, *(eer(model, tested) for model in models))
 
 
+def v3(data: Path) -> None:
+    albums, tested = lfw_albums(data)
+    book, _ = learn(first(albums, 8000, MOST_OF_A_PERSON), features="multiscale-v3")
+    row("multiscale-v3, with labels", eer(book, tested))
+
+
 def harm(data: Path) -> None:
     albums, tested = lfw_albums(data)
     row("signatures", eer(steadface.load("signatures"), tested))
@@ -103,4 +109,5 @@ def thresholds(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    {"gain": gain, "harm": harm, "thresholds": thresholds}[sys.argv[1]](Path(sys.argv[2]))
+    tables = {"gain": gain, "v3": v3, "harm": harm, "thresholds": thresholds}
+    tables[sys.argv[1]](Path(sys.argv[2]))

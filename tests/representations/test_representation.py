@@ -15,7 +15,7 @@ import steadface
 from steadface.representations import zoo
 
 NAMES = ["pixels", "hog", "lbp", "lpq", "ltp", "v1-like", "ht-l2", "ht-l3", "hmax", "multiscale"]
-NAMES += ["multiscale-v2"]
+NAMES += ["multiscale-v2", "multiscale-v3"]
 every_model = pytest.mark.parametrize("name", [*NAMES, "lbp+ht-l2"])
 
 

@@ -8,7 +8,7 @@ from support.stored import SAMPLES
 import steadface
 
 CONTRACT = ["pixels", "hog", "lbp", "lpq", "ltp", "v1-like", "ht-l2", "ht-l3", "hmax"]
-CONTRACT += ["multiscale", "multiscale-v2", "signatures"]
+CONTRACT += ["multiscale", "multiscale-v2", "multiscale-v3", "signatures"]
 
 
 def test_models_lists_every_name_without_building_anything(run, home):

@@ -36,6 +36,7 @@ _CLASSES = {
     "ltp": "descriptors.ltp:LTP",
     "multiscale": "descriptors.multiscale:Multiscale",
     "multiscale-v2": "descriptors.multiscale:MultiscaleV2",
+    "multiscale-v3": "descriptors.multiscale:MultiscaleV3",
     "v1-like": "cortex.v1.model:V1Like",
     "ht": "cortex.ht.model:HT",
     "hmax": "signatures.hmax:HMAX",
@@ -54,6 +55,7 @@ _SUMMARIES = {
     "hmax": "Gabors, then natural patches, each max-pooled",
     "multiscale": "Descriptors at several scales, at fixed places on the face",
     "multiscale-v2": "Descriptors anchored to dense landmarks, with the pose undone",
+    "multiscale-v3": "multiscale-v2, and an HT model's view of the face in the mean shape",
     "signatures": "The default template book, learned from rendered heads",
 }
 _CONVERSIONS = {

@@ -7,10 +7,14 @@ from skimage import data
 from support.stored import SAMPLES
 
 import steadface
+from steadface.representations.cortex.ht.model import HT
 from steadface.representations.descriptors.anchored import left_share
+from steadface.representations.descriptors.cortical import SPEC, frontal_square
 from steadface.representations.descriptors.half_face import _fold, ridges, soft_histograms
 from steadface.representations.landmarks import warp
+from steadface.representations.landmarks.cascade import shipped_cascade
 from steadface.representations.landmarks.layout import PLACES
+from steadface.samples.images import to_grey
 from steadface.stimuli.rendering.view import rotation
 
 PICTURE = data.coffee()[50:300, 150:400]
@@ -45,18 +49,34 @@ def test_a_face_and_its_mirror_image_have_one_vector():
     assert np.abs(one - upside_down).mean() > 0.02
 
 
-@pytest.mark.parametrize(("name", "length"), [("multiscale", 21_330), ("multiscale-v2", 28_530)])
+@pytest.mark.parametrize(
+    ("name", "length"),
+    [("multiscale", 21_330), ("multiscale-v2", 28_530), ("multiscale-v3", 50_162)],
+)
 def test_blank_and_tiny_pictures_give_finite_vectors(name, length):
     vectors = steadface.load(name).transform([np.zeros((250, 250)), PICTURE[:2, :9]])
     assert vectors.shape == (2, length)
     assert np.isfinite(vectors).all()
 
 
-@pytest.mark.parametrize("name", ["multiscale", "multiscale-v2"])
+@pytest.mark.parametrize("name", ["multiscale", "multiscale-v2", "multiscale-v3"])
 def test_the_name_keeps_its_vectors(name):
     released = np.load(SAMPLES / f"{name}.npy")
     values = steadface.load(name).transform([PICTURE])[0, ::43]
     assert np.abs(values - released).sum() <= 2e-3 * np.abs(released).sum()
+
+
+def test_v3_is_v2_and_then_a_mixture_of_an_ht_models_maps_of_a_face_and_its_mirror_image():
+    canvas = to_grey(steadface.Head(0).render(yaw=30, size=256).canvas)
+    (v2,), (v3,) = (steadface.load(f"multiscale-v{n}").transform([canvas]) for n in (2, 3))
+    np.testing.assert_array_equal(v3[: len(v2)], v2)
+    face = frontal_square(canvas, shipped_cascade().find(canvas))
+    plain, mirrored = 5 * HT(SPEC).transform([face, face[:, ::-1]]).reshape(2, 13, 13, -1)
+    mixed, gap = v3[len(v2) :].reshape(plain.shape) - mirrored, plain - mirrored
+    share = (mixed * gap).sum(axis=2) / (gap * gap).sum(axis=2)
+    np.testing.assert_allclose(mixed, share[..., None] * gap, atol=1e-4)
+    assert share[:, 6] == pytest.approx(0.5, abs=0.05)  # On the midline.
+    assert 0 < share[7, 11] < 0.4 < 0.6 < share[7, 1] < 1  # The left cheek faces the camera.
 
 
 def test_landmarks_steady_a_turned_head():

@@ -52,8 +52,24 @@ class MultiscaleV2(Multiscale):
     _training_data = "unlabelled"
 
     def _encode(self, image: ImageLike) -> np.ndarray:
-        from steadface.representations.descriptors.anchored import describe_face
         from steadface.representations.landmarks.cascade import shipped_cascade
 
         grey = np.rint(255 * self._canvas(image)).astype(np.uint8)
-        return describe_face(grey, shipped_cascade().find(grey))
+        return self._at_landmarks(grey, shipped_cascade().find(grey))
+
+    def _at_landmarks(self, grey: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+        from steadface.representations.descriptors.anchored import describe_face
+
+        return describe_face(grey, landmarks)
+
+
+class MultiscaleV3(MultiscaleV2):
+    """The values of ``multiscale-v2``, and then an HT model's, of the face in the mean shape."""
+
+    _kind = "multiscale-v3"
+
+    def _at_landmarks(self, grey: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+        from steadface.representations.descriptors.cortical import describe_frontal
+
+        parts = super()._at_landmarks(grey, landmarks), describe_frontal(grey, landmarks)
+        return np.concatenate(parts)

@@ -36,7 +36,7 @@ class TemplateModel(SignatureModel):
         With None, ``fit`` and ``transform`` take ready-made vectors in place of pictures.
     method : {"bayes", "paper"}, default "bayes"
         ``"bayes"`` whitens the variation within orbits, and weighs each axis as the joint Bayesian
-        score does; on ``"multiscale-v2"`` it starts from the default book.
+        score does; on ``"multiscale-v2"`` and ``-v3`` it starts from the default book.
         ``"paper"`` follows Liao, Leibo & Poggio (NIPS 2013): PCA, z-scoring, responses
         to each template, and pooling over each orbit.
     components : int, optional
