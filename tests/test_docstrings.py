@@ -7,13 +7,16 @@ import re
 import pytest
 
 import steadface
+from steadface.representations.cortex.ht.model import HT
+from steadface.representations.cortex.v1.model import V1Like
+from steadface.stimuli.rendering.solid import Solid
 
 
 def documented():
     """Each public name, and the public members that our own classes define."""
-    for name in steadface.__all__:
-        thing = getattr(steadface, name)
-        yield name, thing
+    public = {name: getattr(steadface, name) for name in steadface.__all__}
+    yield from public.items()
+    for name, thing in (public | {"HT": HT, "V1Like": V1Like, "Solid": Solid}).items():
         for member, value in vars(thing).items() if inspect.isclass(thing) else ():
             if not member.startswith("_") and ">>>" in (inspect.getdoc(value) or ""):
                 yield f"{name}.{member}", value

@@ -126,7 +126,7 @@ def _details(result: "steadface.Benchmark") -> list[tuple[str, str]]:
     far, tar = result.roc.from_one_percent()
     rows += [
         ("AUC", f"{result.auc:.4f}"),
-        ("True accepts", f"{tar:.1%} at {far:.0%} false accepts"),
+        ("True accepts", f"{tar:.1%} of genuine pairs, at an FMR of {far:.0%}"),
         ("Folds", " ".join(f"{100 * fold.accuracy:.1f}" for fold in result.per_fold)),
         ("Model", result.describe_models()),
         ("Read-out", result.readout),

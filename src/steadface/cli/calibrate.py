@@ -43,4 +43,4 @@ def command(
             )
             if f"{rate:e}".startswith("1.000")
         ]
-        print_table(("--far", "Threshold", "True pairs rejected"), rows)
+        print_table(("--far", "Threshold", "Genuine pairs rejected (FNMR)"), rows)

@@ -129,7 +129,7 @@ class HT(Portable, Representation):
 
         Examples
         --------
-        >>> import steadface
+        >>> import numpy as np, steadface
         >>> maps = steadface.load("ht-l3").feature_maps([np.eye(200)])
         >>> maps["0"].shape, maps["3"].shape
         ((1, 192, 192, 1), (1, 10, 10, 256))

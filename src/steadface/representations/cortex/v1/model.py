@@ -60,7 +60,7 @@ class V1Like(Representation):
 
         Examples
         --------
-        >>> import steadface
+        >>> import numpy as np, steadface
         >>> maps = steadface.load("v1-like").feature_maps([np.eye(150)])
         >>> maps["3"].shape
         (1, 30, 30, 96)
