@@ -4,6 +4,9 @@ BLAS would repack the weights at each call, which costs as much as these small p
 they are packed once, and each output sums in one fixed order.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from steadface.base import simd
@@ -30,7 +33,29 @@ def multiply(source: Array, weights: Array, out: Array) -> None:
 
     Terms may run on into the next rows of ``source``, which makes this a correlation along them.
     """
-    rows = out.shape[0]
+    width = weights.shape[3]
+    _multiply_panels(
+        weights,
+        out.shape[0],
+        lambda _, run, row: source.at(run, row, 0),
+        lambda panel, row: out.at(row, panel * width),
+    )
+
+
+@simd.kernel
+def multiply_each(sources: Array, weights: Array, out: Array) -> None:
+    """As ``multiply``, but panel p takes ``sources[p:]`` and fills ``out[p]``."""
+    _multiply_panels(
+        weights,
+        out.shape[1],
+        lambda panel, run, row: sources.at(panel + run, row, 0),
+        lambda panel, row: out.at(panel, row, 0),
+    )
+
+
+def _multiply_panels(
+    weights: Array, rows: Int, source: Callable[..., Array], out: Callable[..., Array]
+) -> None:
     for vectors in _PANEL_VECTORS:
         tallest = min(8, REGISTERS * 3 // 4 // vectors)
         with when(weights.shape[3].equals(vectors * LANES)):
@@ -41,29 +66,31 @@ def multiply(source: Array, weights: Array, out: Array) -> None:
                     # Blocks of nearly equal heights, since a low one waits on its own sums.
                     blocks = (rows - done.value + (height - 1)) // height
                     end = done.value + (rows - done.value - blocks * (height - 1)) * height
-                    for row in loop(done.value, end, height):
-                        _block(source, weights, out, panel, row, height, vectors, ahead)
-                        done.value = row + height
+                    for first in loop(done.value, end, height):
+                        block = [first + offset for offset in range(height)]
+                        sums = _sums(partial(source, panel), weights, panel, block, vectors, ahead)
+                        for row, row_sums in zip(block, sums, strict=True):
+                            for number, total in enumerate(row_sums):
+                                out(panel, row).store(total.value, number * LANES)
+                        done.value = first + height
 
 
-def _block(
-    source: Array,
+def _sums(
+    source: Callable[[Int, Int], Array],
     weights: Array,
-    out: Array,
     panel: Int,
-    row: Int,
-    height: int,
+    rows: list[Int],
     vectors: int,
     ahead: Variable,
-) -> None:
-    """``height`` rows of one panel, summed in registers while the next weights are fetched."""
+) -> list[list[Variable]]:
+    """A few rows of one panel, summed in registers while the next weights are fetched."""
     columns = range(0, vectors * LANES, LANES)
     width, terms = vectors * LANES, weights.shape[2]
     lines = max(width // (2 * _CACHE_LINE), 1)
     ahead.value = ahead.value.at_most(weights.shape[1] * terms * width)
-    sums = [[Variable(Vector(0)) for _ in columns] for _ in range(height)]
+    sums = [[Variable(Vector(0)) for _ in columns] for _ in rows]
     for run in loop(weights.shape[1]):
-        values = [source.at(run, row + offset, 0) for offset in range(height)]
+        values = [source(run, row) for row in rows]
         current, following = weights.at(panel, run, 0, 0), weights.at(panel + 1, 0, 0, ahead.value)
         ahead.value += terms * (lines * _CACHE_LINE)
         for term in loop(terms):
@@ -74,6 +101,4 @@ def _block(
                 value = row_values.broadcast(term)
                 for total, factor in zip(row_sums, factors, strict=True):
                     total.value = total.value.plus_product(value, factor)
-    for offset, row_sums in enumerate(sums):
-        for total, column in zip(row_sums, columns, strict=True):
-            out.store(total.value, row + offset, panel * width + column)
+    return sums

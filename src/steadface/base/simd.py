@@ -39,9 +39,11 @@ def _register_file() -> tuple[int, int]:
 
 LANES, REGISTERS = _register_file()  # Floats in a vector, and vectors that registers can hold.
 
-_INT, _LANE, _FLOAT = ir.IntType(64), ir.IntType(32), ir.FloatType()
+_INT, _LANE, _BYTE, _FLOAT = ir.IntType(64), ir.IntType(32), ir.IntType(8), ir.FloatType()
 _VECTOR, _BITS = ir.VectorType(_FLOAT, LANES), ir.VectorType(_LANE, LANES)
-_code: Any = None  # The builder of the kernel being recorded. Numba compiles one at a time.
+# The builder and the constants of the kernel being recorded. Numba compiles one at a time.
+_code: Any = None
+_constants: Any = None
 
 
 class Int:
@@ -90,7 +92,7 @@ class Vector:
         if isinstance(value, Vector):
             value = value.ir
         if not isinstance(value, ir.Value):
-            value = _VECTOR([float(np.float32(value))] * LANES)
+            value = _constants.vector(float(np.float32(value)))
         elif value.type == _FLOAT:
             first = _code.insert_element(_VECTOR(ir.Undefined), value, _LANE(0))
             value = _code.shuffle_vector(first, first, _BITS([0] * LANES))
@@ -161,6 +163,21 @@ class Array:
         """The memory from one element on, as a flat array: cheap to index in a hot loop."""
         return Array(self._address(index, _FLOAT), [], [])
 
+    def walk(self, step: int, *index: Int | int) -> Iterator["Array"]:
+        """The memory from an element on, and then from every ``step``-th one down the first axis.
+
+        Each costs one addition. LLVM would work them all out before a loop, and lack the registers.
+        """
+        address = _opaque(self._address(index, _BYTE))
+        stride = self._strides[0] * (4 * step)
+        while True:
+            yield Array(_code.bitcast(address, _FLOAT.as_pointer()), [], [])
+            address = _opaque(_code.gep(address, [stride.ir]))
+
+    def below(self, *index: Int | int) -> "Array":
+        """As ``at``, but with the first axis kept. No address in it is worked out before a loop."""
+        return Array(_opaque(self._address(index, _FLOAT)), [], self._strides[:1])
+
     def load(self, *index: Int | int) -> Vector:
         return Vector(_code.load(self._address(index, _VECTOR), align=4))
 
@@ -189,7 +206,7 @@ class Array:
 
     def prefetch(self, *index: Int | int) -> None:
         """Start to bring an element into the second-level cache. Any index is harmless."""
-        address = self._address(index, ir.IntType(8))
+        address = self._address(index, _BYTE)
         shape = ir.FunctionType(ir.VoidType(), [address.type, _LANE, _LANE, _LANE])
         function = cgutils.get_or_insert_function(_code.module, shape, "llvm.prefetch.p0")
         _code.call(function, [address, _LANE(0), _LANE(2), _LANE(1)])
@@ -214,6 +231,32 @@ class Variable:
     @value.setter
     def value(self, new: Any) -> None:
         _code.store(self._kind(new).ir, self._slot)
+
+
+class _Constants:
+    """A table of a kernel's constant vectors, which instructions can take straight from memory.
+
+    Left to LLVM, each would cost two more instructions, since Numba's code may lie anywhere.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._numbers: list[float] = []
+        self._table = cgutils.add_global_variable(_code.module, _VECTOR.as_pointer(), name)
+        self._start = _opaque(_code.load(self._table))
+
+    def vector(self, number: float) -> Any:
+        if number in (-1, 0, 1):  # LLVM has short cuts for these.
+            return _VECTOR([number] * LANES)
+        if number not in self._numbers:
+            self._numbers.append(number)
+        return _code.load(_code.gep(self._start, [_INT(self._numbers.index(number))]))
+
+    def finish(self) -> None:
+        vectors = [_VECTOR([number] * LANES) for number in self._numbers]
+        contents = ir.ArrayType(_VECTOR, len(vectors))(vectors)
+        table = cgutils.global_constant(_code.module, f"{self._table.name}.table", contents)
+        self._table.linkage, self._table.global_constant = "internal", True
+        self._table.initializer = table.bitcast(_VECTOR.as_pointer())
 
 
 def dot(weights: Sequence[float] | np.ndarray, values: Sequence[Any]) -> Any:
@@ -312,10 +355,11 @@ def _unpack(context: Any, builder: Any, kind: Any, value: Any) -> list[Any]:
 
 def _record(body: Callable[..., None], function: Any, kinds: Sequence[Any]) -> None:
     """Give the kernel a function of its own: one copy, however many calls, compiles quickly."""
-    global _code
+    global _code, _constants
     function.linkage = "internal"
     function.attributes.add("noinline")
     _code = ir.IRBuilder(function.append_basic_block())
+    _constants = _Constants(f"{function.name}.constants")
     values = iter(function.args)
 
     def wrap(kind: Any) -> Array | Vector | Int:
@@ -326,6 +370,12 @@ def _record(body: Callable[..., None], function: Any, kinds: Sequence[Any]) -> N
 
     body(*map(wrap, kinds))
     _code.ret_void()
+    _constants.finish()
+
+
+def _opaque(address: Any) -> Any:
+    """The same address, of which the optimiser then knows nothing. It takes no instruction."""
+    return _code.asm(ir.FunctionType(address.type, [address.type]), "", "=r,0", [address], True)
 
 
 def _builtin(name: str, *arguments: Vector | float) -> Vector:

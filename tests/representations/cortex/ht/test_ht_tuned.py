@@ -121,7 +121,7 @@ def test_a_black_picture_gives_zeros_whatever_came_before():
     assert (vectors[0] == vectors[2]).all()
 
 
-@pytest.mark.parametrize("name", ["ht-l2", "ht-l3", "ht-l3@1", "ht-l3@0"])
+@pytest.mark.parametrize("name", ["ht-l2", "ht-l3", "ht-best", "ht-l3@1", "ht-l3@0"])
 def test_a_picture_gives_the_same_bits_in_any_batch(name):
     model = steadface.load(name)
     pictures = np.random.default_rng(0).random((7, *model.size), np.float32)
@@ -154,3 +154,10 @@ def test_narrower_processors_give_the_same_vector(cpu, features, tmp_path):
     )
     expected = steadface.load("ht-l3").transform([pixels])
     assert max_error(np.load(tmp_path / "out.npy"), expected) <= 1e-4
+
+
+def test_tenth_roots_are_exact_over_the_whole_range_of_a_picture():
+    values = np.geomspace(1e-6, 1, 40 * 40 * 16, dtype=np.float32).reshape(40, 40, 16)
+    layer = Layer(Filter(16, 1, 0), Activate(None, None), Pool(1, 10, 1), None)
+    copy = np.eye(16, dtype=np.float32).reshape(16, 1, 1, 16)
+    np.testing.assert_allclose(Tuned().respond(values, layer, copy), values, rtol=1e-6)

@@ -18,9 +18,10 @@ from steadface.representations.cortex.ht.tuned.plan import (
     ConvolutionPlan,
     choose,
     pictures_together,
+    products,
     stored_channels,
 )
-from steadface.representations.cortex.ht.tuned.pooling import EXPONENTS
+from steadface.representations.cortex.ht.tuned.pooling import EXPONENTS, SUMMED_AT_ONCE
 from steadface.representations.cortex.ht.tuned.respond import LayerWorkspace, respond
 from steadface.representations.cortex.ht.tuned.tiles import TILES
 
@@ -97,17 +98,20 @@ def _transform_weights(weights: np.ndarray, work: Convolution, plan: Convolution
     bank = np.zeros((size, size, work.channels, work.filters), np.float32)
     bank[:, :, :channels, :filters] = np.moveaxis(weights, 0, -1)
     if not plan.tile_down:
-        return pack(bank.reshape(1, 1, size, -1, work.filters))
+        return np.expand_dims(pack(bank.reshape(size, -1, work.filters)), (0, 2))
     down = TILES[plan.tile_down].weighting(size)
     if not plan.tile_across:
-        return pack(np.tensordot(down, bank, 1).reshape(len(down), 1, 1, -1, work.filters))
+        lines = np.tensordot(down, bank, 1).reshape(len(down), -1, work.filters)
+        return np.expand_dims(pack(lines), (0, 3))
     # Packed while it is small, and then grown a part at a time: a screen does this very often.
-    across, packed = TILES[plan.tile_across].weighting(size), pack(bank[:, :, None])
-    grown = simd.zeros(len(down), len(across), *packed.shape[2:])
-    source, target = packed.reshape(size, size, -1), grown.reshape(len(down), len(across), -1)
-    for start in range(0, source.shape[2], _WEIGHTS_AT_ONCE):
-        part = np.s_[..., start : start + _WEIGHTS_AT_ONCE]
-        target[part] = across @ np.tensordot(down, source[part], 1)
+    across = TILES[plan.tile_across].weighting(size)
+    packed = pack(bank.reshape(size**2, -1, work.filters))
+    grown = simd.zeros(len(down), len(packed), len(across), 1, *packed.shape[2:])
+    for panel, source in enumerate(packed.reshape(len(packed), size, size, -1)):
+        target = grown[:, panel].reshape(len(down), len(across), -1)
+        for start in range(0, source.shape[2], _WEIGHTS_AT_ONCE):
+            part = np.s_[..., start : start + _WEIGHTS_AT_ONCE]
+            target[part] = across @ np.tensordot(down, source[part], 1)
     return grown
 
 
@@ -115,10 +119,11 @@ def _allocate(
     layer: Layer, weights: np.ndarray, work: Convolution, plan: ConvolutionPlan
 ) -> LayerWorkspace:
     pool, bounds = layer.pool, layer.activate
-    down, across = weights.shape[:2]
+    down, across = products(plan.tile_down), products(plan.tile_across)
+    panels, filters = weights.shape[1], weights.shape[-1]
     together = plan.together * pictures_together(work, plan)
     tiles = together * work.tiles(plan.tile_across) if plan.tile_across else 1
-    width = work.out_side if plan.tile_across else PIECE
+    waiting = (panels, together, work.out_side) if plan.tile_across else (1, 1, PIECE)
     pooled_side = (work.out_side - pool.size) // pool.stride + 1
     return LayerWorkspace(
         size=work.size,
@@ -133,13 +138,20 @@ def _allocate(
         weights=weights,
         strips=_staggered(down, together, work.side, work.channels),
         inputs=_staggered(across, tiles, work.channels),
-        outputs=_staggered(across, tiles, work.filters),
-        filtered=_staggered(down, together, width, work.filters),
-        band=_staggered(work.step(plan.tile_down), work.out_side, work.filters),
-        recent=simd.zeros(pool.size, pooled_side, work.filters),
+        outputs=_staggered(across, tiles, filters),
+        filtered=_staggered(down, *waiting, filters),
+        band=_staggered(work.step(plan.tile_down), work.out_side, filters),
+        recent=_with_spare(panels, pool.size, pooled_side, filters),
+        sums=_with_spare(pooled_side, filters),
         pooled=simd.zeros(BATCH, pooled_side, pooled_side, work.filters),
+        scales=simd.zeros(BATCH),
         peak=simd.zeros(1),
     )
+
+
+def _with_spare(*shape: int) -> np.ndarray:
+    """An array that ``sum_down`` may run past the end of."""
+    return simd.zeros(prod(shape) + SUMMED_AT_ONCE)[: prod(shape)].reshape(shape)
 
 
 def _staggered(count: int, *shape: int) -> np.ndarray:

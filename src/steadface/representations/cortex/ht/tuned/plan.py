@@ -11,9 +11,9 @@ BATCH = 4  # The most pictures that pass a layer together.
 PIECE = 24  # Columns filtered at a time when tiles run downwards only.
 _CORE_CACHE_BYTES = 1 << 20
 _SHARED_CACHE_BYTES = 12 << 20
-_MAX_STRIP_BYTES = 6 << 20
+_MAX_STRIP_BYTES = 9 << 20
 _MAX_WEIGHT_BYTES = 1 << 26
-_MAX_ROUNDING_GAIN = 320  # Keeps the largest error under 1e-5 of a typical response.
+_MAX_ROUNDING_GAIN = 400  # Keeps the largest error under 1e-5 of a typical response.
 
 
 def stored_channels(channels: int) -> int:
@@ -64,8 +64,8 @@ class OperationCounts(NamedTuple):
     strip_traffic: float
 
 
-# Nanoseconds for each, fitted to timings on one AMD Zen 4 core.
-_NANOSECONDS = OperationCounts(0.0182, 0.0235, 0.0131, 16.2, 0.107, 0.0528, 0.009)
+# Nanoseconds for each, fitted to timings of whole batches on one AMD Zen 3 core.
+_NANOSECONDS = OperationCounts(0.0216, 0.009, 0.087, 7.5, 0.084, 0.089, 0.0155)
 
 
 @lru_cache(maxsize=4096)
@@ -105,16 +105,17 @@ def pictures_together(work: Convolution, plan: ConvolutionPlan) -> int:
     """Where weights far outweigh a map, one fetch of them should serve several pictures."""
     if not plan.tile_across or plan.together < work.tiles(plan.tile_down):
         return 1
-    return min(max(_weights(work, plan) // (3 * _strip_floats(work, plan)), 1), BATCH)
+    ratio = _weights(work, plan) / _strip_floats(work, plan)
+    return next((count for count in (BATCH, BATCH // 2) if ratio >= count), 1)
 
 
 def _strip_floats(work: Convolution, plan: ConvolutionPlan) -> int:
-    return plan.together * _products(plan.tile_down) * work.side * (work.channels + work.filters)
+    return plan.together * products(plan.tile_down) * work.side * (work.channels + work.filters)
 
 
 def count_operations(work: Convolution, plan: ConvolutionPlan) -> OperationCounts:
     strips, tiles = work.tiles(plan.tile_down), work.tiles(plan.tile_across)
-    down, across = _products(plan.tile_down), _products(plan.tile_across)
+    down, across = products(plan.tile_down), products(plan.tile_across)
     passes, weights = ceil(strips / plan.together), _weights(work, plan)
     channels, filters, step = work.channels, work.filters, work.step(plan.tile_down)
 
@@ -132,24 +133,25 @@ def count_operations(work: Convolution, plan: ConvolutionPlan) -> OperationCount
         transforms += down * (tiles_in * plan.tile_across + tiles_out * work.step(plan.tile_across))
         held += plan.together * (strip_in + strip_out + tiles_in + tiles_out)
         calls = passes * down * across
+    fetches = passes / pictures_together(work, plan)
     return OperationCounts(
         products=strips * tiles * weights,
         transform_products=strips * transforms / 2,
         stores=strips * stores,
         calls=calls,
         responses=work.out_side**2 * filters,
-        memory_traffic=passes * weights * _share_beyond(held + weights, _SHARED_CACHE_BYTES),
+        memory_traffic=fetches * weights * _share_beyond(held + weights, _SHARED_CACHE_BYTES),
         strip_traffic=strips * stores * _share_beyond(held, _CORE_CACHE_BYTES),
     )
 
 
-def _products(tile_side: int) -> int:
+def products(tile_side: int) -> int:
     return TILES[tile_side].products if tile_side else 1
 
 
 def _weights(work: Convolution, plan: ConvolutionPlan) -> int:
     down, across = (
-        _products(side) if side else work.size for side in (plan.tile_down, plan.tile_across)
+        products(side) if side else work.size for side in (plan.tile_down, plan.tile_across)
     )
     return down * across * work.channels * work.filters
 

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from functools import reduce
 from operator import add
 
+from numpy.polynomial import Chebyshev, Polynomial
+
 from steadface.base import simd
 from steadface.base.simd import LANES, Array, Int, Variable, Vector, loop, when
 
@@ -15,6 +17,9 @@ LARGEST_SCALED_RESPONSE = 4000.0  # 15² tenth powers of it still fit.
 _SMALLEST_SQUARE = 3e-8
 EXPONENTS = (1, 2, 10)
 _SLIDING_SIZES = (3, 5, 7, 9)
+SUMMED_AT_ONCE = 8 * LANES  # So many sums hide the latency of an addition.
+# A power of 1 + e, to float32's precision, over all errors e that `_root`'s guess can have.
+_CORRECTION = Chebyshev.interpolate(lambda e: (1 + e) ** (-4 / 5), 6, (-0.14, 0.19))
 
 
 @simd.kernel
@@ -38,20 +43,29 @@ def sum_across(
 
 
 @simd.kernel
-def sum_down(recent: Array, out: Array, scale: Vector, p: Int) -> None:
-    """Sum ``recent`` (y, value) over y, and take the p-th root."""
+def sum_down(recent: Array, out: Array) -> None:
+    """Sum ``recent`` (y, value) over y. Its last step may run past the end of both arrays."""
+    columns = range(0, SUMMED_AT_ONCE, LANES)
+    for start in loop(0, out.shape[0], SUMMED_AT_ONCE):
+        totals = [Variable(recent.load(0, start + column)) for column in columns]
+        for y in loop(1, recent.shape[0]):
+            for total, column in zip(totals, columns, strict=True):
+                total.value += recent.load(y, start + column)
+        for total, column in zip(totals, columns, strict=True):
+            out.store(total.value, start + column)
+
+
+@simd.kernel
+def take_roots(sums: Array, out: Array, scale: Vector, p: Int) -> None:
+    """Put the p-th roots of ``sums`` (x, channel) into the first channels of ``out``."""
+    width, channels = sums.shape
     unscale = Vector(1) / scale
     for exponent in EXPONENTS:
         with when(p.equals(exponent)):
-            for start in loop(0, out.shape[0], 4 * LANES):
-                # Four sums at once hide the latency of the additions and of the root.
-                columns = [(start + i * LANES).at_most(out.shape[0] - LANES) for i in range(4)]
-                totals = [Variable(recent.load(0, column)) for column in columns]
-                for y in loop(1, recent.shape[0]):
-                    for total, column in zip(totals, columns, strict=True):
-                        total.value += recent.load(y, column)
-                for total, column in zip(totals, columns, strict=True):
-                    out.store(_root(total.value, unscale, exponent), column)
+            for channel in loop(0, channels, LANES):
+                for x in loop(width):
+                    out.prefetch(x + width, channel)  # The next row's memory.
+                    out.store(_root(sums.load(x, channel), unscale, exponent), x, channel)
 
 
 def _slide(power: Callable[[Int | int, Int], Vector], out: Array, half: int) -> None:
@@ -99,10 +113,13 @@ def _root(total: Vector, unscale: Vector, exponent: int) -> Vector:
     root = total.sqrt()
     if exponent == 2:
         return root
-    # Newton's method for root^(-1/5) needs no division, and leaves zero at zero.
+    # The fifth root: a guess, times a polynomial in its error. No division, and zero stays zero.
     inverse = root.rough_power(-1 / 5)
-    for _ in range(3):
-        square = inverse * inverse
-        inverse *= Vector(6 / 5).plus_product(root * square * square, inverse * (-1 / 5))
     square = inverse * inverse
-    return root * square * square * unscale
+    guess = root * square * square
+    error = Vector(-1).plus_product(guess, inverse)
+    *coefficients, highest = _CORRECTION.convert(kind=Polynomial).coef
+    correction = Vector(highest)
+    for coefficient in reversed(coefficients):
+        correction = Vector(coefficient).plus_product(correction, error)
+    return guess * unscale * correction

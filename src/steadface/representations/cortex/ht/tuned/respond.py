@@ -1,4 +1,8 @@
-"""Filter, activate and pool in one pass down the map. The filtered map is never stored whole."""
+"""Filter, activate and pool in one pass down the map. The filtered map is never stored whole.
+
+The filters go through in *panels* of a few vectors, so that what one step leaves for the next is
+still in the cache, however many filters the layer has. An axis named "filter" spans one panel.
+"""
 
 from typing import NamedTuple
 
@@ -6,12 +10,13 @@ import numpy as np
 
 from steadface.base import simd
 from steadface.base.compiled import njit
-from steadface.base.product import multiply
+from steadface.base.product import multiply_each
 from steadface.base.simd import LANES, Array, Variable, Vector, flat, loop
 from steadface.representations.cortex.ht.tuned.pooling import (
     LARGEST_SCALED_RESPONSE,
     sum_across,
     sum_down,
+    take_roots,
 )
 from steadface.representations.cortex.ht.tuned.sliding import BLOCK, SHAPES, slide
 from steadface.representations.cortex.ht.tuned.transforms import from_products, to_products
@@ -31,14 +36,18 @@ class LayerWorkspace(NamedTuple):
     p: int
     stride: int
     longest_filter: float  # The largest L2 norm in the bank.
-    weights: np.ndarray  # (product down, product across, panel, run, term, filter)
+    # (product down, panel, product across, run, term, filter). With no transform across, the
+    # products down take the place of those across.
+    weights: np.ndarray
     strips: np.ndarray  # (product down, strip, x, channel): the input, transformed downwards
     inputs: np.ndarray  # (product across, tile, channel)
     outputs: np.ndarray  # (product across, tile, filter)
-    filtered: np.ndarray  # (product down, strip, x, filter)
+    filtered: np.ndarray  # (product down, panel, strip, x, filter)
     band: np.ndarray  # (y, x, filter): one strip of responses
-    recent: np.ndarray  # (y, x, filter): the rows that the next pooled row sums
-    pooled: np.ndarray  # (picture, y, x, filter)
+    recent: np.ndarray  # (panel, y, x, filter): the rows that the next pooled row sums
+    sums: np.ndarray  # (x, filter): those rows, summed
+    pooled: np.ndarray  # (picture, y, x, filter of any panel)
+    scales: np.ndarray  # What each picture's responses are scaled by before tenth powers.
     peak: np.ndarray
 
 
@@ -48,81 +57,78 @@ def respond(batch: np.ndarray, layer: LayerWorkspace) -> None:
     step, rows = layer.step, batch.shape[1] - layer.size + 1
     strips, together = -(-rows // step), layer.strips.shape[1]
     for picture in range(len(batch)):
-        maps = batch[picture]
-        scale = _overflow_scale(maps, layer) if layer.p == 10 else 1.0
-        for strip in range(strips):
-            if not layer.tile_down:
-                _filter(maps[strip:], layer.weights[0, 0], layer.band[0])
-            elif not layer.tile_across:
-                _filter_with_tiles_down(maps, strip, layer)
-            else:
-                number = picture * strips + strip
-                at = number % together
-                if at == 0:
-                    count = min(together, len(batch) * strips - number)
-                    _filter_with_square_tiles(batch, strips, number, count, layer)
-                filtered = flat(layer.filtered[:, at : at + 1])
-                from_products(layer.tile_down, step, filtered, flat(layer.band))
+        layer.scales[picture] = _overflow_scale(batch[picture], layer) if layer.p == 10 else 1.0
+    for first in range(0, len(batch) * strips, together):
+        count = min(together, len(batch) * strips - first)
+        if layer.tile_down:
+            for at in range(count):
+                picture, strip = divmod(first + at, strips)
+                target = flat(layer.strips[:, at : at + 1])
+                to_products(layer.tile_down, step, strip, flat(batch[picture]), target, 0)
+        if layer.tile_across:
+            _filter_with_square_tiles(count, layer)
 
-            top = min(strip * step, rows - step)
-            for y in range(strip * step, top + step):
-                _pool_row(layer.band[y - top], y, scale, layer, layer.pooled[picture])
+        for panel in range(len(layer.recent)):
+            for at in range(count):
+                picture, strip = divmod(first + at, strips)
+                if not layer.tile_down:
+                    _filter(batch[picture, strip:], layer.weights[0, panel], layer.band)
+                elif not layer.tile_across:
+                    _filter_with_tiles_down(panel, layer)
+                else:
+                    filtered = flat(layer.filtered[:, panel, at : at + 1])
+                    from_products(layer.tile_down, step, filtered, flat(layer.band), 0)
+                top = min(strip * step, rows - step)
+                for y in range(strip * step, top + step):
+                    _pool_row(layer.band[y - top], picture, y, panel, layer)
 
 
 @_inline
-def _filter(source: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
-    if source.shape[2] == 1 and len(out) >= BLOCK and weights.shape[1:3] in SHAPES:
-        slide(source, weights, out)
+def _filter(sources: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    if sources.shape[2] == 1 and out.shape[1] >= BLOCK and weights.shape[1:3] in SHAPES:
+        slide(sources, weights, out)
     else:
-        multiply(source, weights, out)
+        multiply_each(sources, weights, out)
 
 
 @_inline
-def _filter_with_tiles_down(maps: np.ndarray, strip: int, layer: LayerWorkspace) -> None:
-    step, piece = layer.step, layer.filtered.shape[2]
-    to_products(layer.tile_down, step, strip, flat(maps), flat(layer.strips))
+def _filter_with_tiles_down(panel: int, layer: LayerWorkspace) -> None:
+    piece = layer.filtered.shape[3]
     for x in range(0, layer.band.shape[1], piece):
         band = layer.band[:, x : x + piece]
-        filtered = layer.filtered[:, :, : band.shape[1]]
-        for product in range(len(filtered)):
-            _filter(layer.strips[product, :, x:], layer.weights[product, 0], filtered[product, 0])
-        from_products(layer.tile_down, step, flat(filtered), flat(band))
+        filtered = layer.filtered[:, 0, :, : band.shape[1]]
+        _filter(layer.strips[:, 0, x:], layer.weights[0, panel], filtered[:, 0])
+        from_products(layer.tile_down, layer.step, flat(filtered), flat(band), 0)
 
 
 @_inline
-def _filter_with_square_tiles(
-    batch: np.ndarray, strips: int, first: int, count: int, layer: LayerWorkspace
-) -> None:
+def _filter_with_square_tiles(count: int, layer: LayerWorkspace) -> None:
     """Several strips at once, so that each weight that is fetched serves many tiles."""
-    for at in range(count):
-        picture, strip = divmod(first + at, strips)
-        target = flat(layer.strips[:, at : at + 1])
-        to_products(layer.tile_down, layer.step, strip, flat(batch[picture]), target)
     step = layer.tile_across - layer.size + 1
     tiles = layer.inputs.shape[1] // layer.strips.shape[1]
+    next_tile, next_panel = step * layer.strips.shape[3], layer.filtered[0, 0].size
     for down in range(len(layer.strips)):
         for strip in range(count):
             inputs = layer.inputs[:, strip * tiles : (strip + 1) * tiles]
-            to_products(layer.tile_across, step, 0, layer.strips[down, strip], inputs)
-        for across in range(len(layer.inputs)):
-            out = layer.outputs[across, : count * tiles]
-            multiply(layer.inputs[across:], layer.weights[down, across], out)
-        for strip in range(count):
-            outputs = layer.outputs[:, strip * tiles : (strip + 1) * tiles]
-            from_products(layer.tile_across, step, outputs, layer.filtered[down, strip])
+            to_products(layer.tile_across, step, 0, layer.strips[down, strip], inputs, next_tile)
+        for panel in range(len(layer.recent)):
+            weights, filtered = layer.weights[down, panel], layer.filtered[down, panel]
+            multiply_each(layer.inputs, weights, layer.outputs[:, : count * tiles])
+            for strip in range(count):
+                outputs = layer.outputs[:, strip * tiles : (strip + 1) * tiles]
+                from_products(layer.tile_across, step, outputs, filtered[strip], next_panel)
 
 
 @_inline
-def _pool_row(
-    row: np.ndarray, y: int, scale: float, layer: LayerWorkspace, pooled: np.ndarray
-) -> None:
-    size = len(layer.recent)
-    sum_across(
-        row, layer.recent[y % size], layer.low, layer.high, scale, layer.p, size, layer.stride
-    )
+def _pool_row(row: np.ndarray, picture: int, y: int, panel: int, layer: LayerWorkspace) -> None:
+    recent, scale = layer.recent[panel], layer.scales[picture]
+    size, _, width = recent.shape
+    sum_across(row, recent[y % size], layer.low, layer.high, scale, layer.p, size, layer.stride)
     top = y - size + 1
     if top >= 0 and top % layer.stride == 0:
-        sum_down(flat(layer.recent), flat(pooled[top // layer.stride]), scale, layer.p)
+        out = layer.pooled[picture, top // layer.stride, :, panel * width :]
+        sum_down(flat(recent), flat(layer.sums))
+        take_roots(layer.sums, out, scale, layer.p)
 
 
 @_inline

@@ -11,8 +11,8 @@ SHAPES = ((3, 3), (1, 5), (1, 7), (1, 9))  # Runs and terms: direct, or after a 
 
 @simd.kernel
 def slide(lines: Array, weights: Array, out: Array) -> None:
-    """As ``multiply``, for weights of one of ``SHAPES``, and at least ``BLOCK`` rows of ``out``."""
-    width = weights.shape[3]
+    """As ``multiply_each``, for weights of one of ``SHAPES`` and at least ``BLOCK`` rows."""
+    _, rows, width = out.shape
     for runs, terms in SHAPES:
         with when(weights.shape[1].equals(runs)), when(weights.shape[2].equals(terms)):
             for panel in loop(weights.shape[0]):
@@ -21,11 +21,11 @@ def slide(lines: Array, weights: Array, out: Array) -> None:
                         [weights.load(panel, run, term, column) for term in range(terms)]
                         for run in range(runs)
                     ]
-                    for start in loop(0, out.shape[0], BLOCK):
-                        x = start.at_most(out.shape[0] - BLOCK)
-                        sums = _sums([lines.at(run, x, 0) for run in range(runs)], bank)
+                    for start in loop(0, rows, BLOCK):
+                        x = start.at_most(rows - BLOCK)
+                        sums = _sums([lines.at(panel + run, x, 0) for run in range(runs)], bank)
                         for offset, total in enumerate(sums):
-                            out.store(total, x + offset, panel * width + column)
+                            out.store(total, panel, x + offset, column)
 
 
 def _sums(lines: list[Array], bank: list[list[Vector]]) -> Iterator[Vector]:
