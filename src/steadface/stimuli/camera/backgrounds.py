@@ -73,7 +73,7 @@ class Backgrounds(Portable):
         order = np.random.default_rng([_ORDER, run, self.seed]).permutation(self.photographs)
         crop = _random_crop(self._read(self._paths[order[place]]), size, rng)
         pixels = crop if self.kind == "natural" else scramble_phase(crop, rng)
-        return pixels.repeat(3 // pixels.shape[2], axis=2)
+        return np.dstack([pixels] * (3 // pixels.shape[2]))
 
 
 def read_background(background: str | int | None, folder: PathLike | None = None) -> str:
@@ -140,5 +140,6 @@ def _random_crop(photograph: Image.Image, size: int, rng: np.random.Generator) -
     left, top = rng.random(2) * (np.array(photograph.size) - side)
     box = (left, top, left + side, top + side)
     resized = photograph.resize((size, size), Image.Resampling.BILINEAR, box)
-    crop = np.asarray(resized).reshape(size, size, -1)
-    return crop[:, ::-1] if rng.random() < 0.5 else crop
+    if rng.random() < 0.5:
+        resized = resized.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+    return np.asarray(resized).reshape(size, size, -1)

@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from steadface.base import simd
 from steadface.base.compiled import njit
+from steadface.base.simd import LANES, Array, Int, Vector
 
 NOTHING = -1
 
@@ -27,30 +29,61 @@ def rasterise(screen: np.ndarray, triangles: np.ndarray, size: int) -> tuple:
     ``screen`` holds x (rightwards), y (downwards) and a positive nearness for each vertex.
     Triangles that face away are skipped. An empty sample holds 0 and ``NOTHING``.
     """
-    nearness = np.zeros((size, size), np.float32)
-    nearest = np.full((size, size), NOTHING, np.int32)
+    screen = np.ascontiguousarray(screen.astype(np.float32))  # As a kernel reads it.
+    # The last vector of a row may run past its end.
+    nearness = np.zeros(size * size + LANES, np.float32)[:-LANES].reshape(size, size)
+    nearest = np.full(size * size + LANES, NOTHING, np.int32)[:-LANES].reshape(size, size)
+    places = np.arange(size + LANES).astype(np.float32)
+    labels = np.arange(len(triangles)).astype(np.int32)
     for index in range(len(triangles)):
         a, b, c = triangles[index, 0], triangles[index, 1], triangles[index, 2]
         ax, bx, cx = screen[a, 0], screen[b, 0], screen[c, 0]
         ay, by, cy = screen[a, 1], screen[b, 1], screen[c, 1]
         area = (cx - ax) * (by - ay) - (bx - ax) * (cy - ay)
+        if area <= 0:
+            continue
         left = max(int(np.ceil(min(ax, bx, cx))), 0)
         right = min(int(np.floor(max(ax, bx, cx))), size - 1)
         top = max(int(np.ceil(min(ay, by, cy))), 0)
         bottom = min(int(np.floor(max(ay, by, cy))), size - 1)
-        if (area <= 0) | (left > right) | (top > bottom):
-            continue
-        az, bz, cz = screen[a, 2] / area, screen[b, 2] / area, screen[c, 2] / area
-        for row in range(np.uint64(top), np.uint64(bottom + 1)):
-            y = np.float32(row)
-            for column in range(np.uint64(left), np.uint64(right + 1)):
-                x = np.float32(column)
-                # Neighbours get exactly opposite values for their shared edge: no cracks.
-                wa = (cx - x) * (by - y) - (bx - x) * (cy - y)
-                wb = (ax - x) * (cy - y) - (cx - x) * (ay - y)
-                wc = (bx - x) * (ay - y) - (ax - x) * (by - y)
-                z = wa * az + wb * bz + wc * cz
-                if (min(wa, wb, wc) >= 0) & (z > nearness[row, column]):
-                    nearness[row, column] = z
-                    nearest[row, column] = index
+        if (left <= right) & (top <= bottom):
+            label = labels[index:]
+            _fill(screen, a, b, c, area, left, right, top, bottom, places, label, nearness, nearest)
     return nearness, nearest
+
+
+@simd.kernel
+def _fill(
+    screen: Array,
+    a: Int,
+    b: Int,
+    c: Int,
+    area: Vector,
+    left: Int,
+    right: Int,
+    top: Int,
+    bottom: Int,
+    places: Array,
+    label: Array,
+    nearness: Array,
+    nearest: Array,
+) -> None:
+    """Draw one triangle, a vector of samples at a time. Labels are integers, and only copied."""
+    (ax, ay, az), (bx, by, bz), (cx, cy, cz) = (
+        [screen.broadcast(corner, axis) for axis in range(3)] for corner in (a, b, c)
+    )
+    az, bz, cz = az / area, bz / area, cz / area
+    for column in simd.loop(left, right + 1, LANES):
+        x = places.load(column)
+        room = places.broadcast(right) - x
+        for row in simd.loop(top, bottom + 1):
+            y = places.broadcast(row)
+            # Neighbours get exactly opposite values for their shared edge: no cracks.
+            wa = (cx - x) * (by - y) - (bx - x) * (cy - y)
+            wb = (ax - x) * (cy - y) - (cx - x) * (ay - y)
+            wc = (bx - x) * (ay - y) - (ax - x) * (by - y)
+            margin = wa.at_most(wb).at_most(wc.at_most(room))
+            z = Vector(0).if_above(margin, 0, wa * az + wb * bz + wc * cz)
+            before, owner = nearness.load(row, column), nearest.load(row, column)
+            nearness.store(z.at_least(before), row, column)
+            nearest.store(z.if_above(before, label.broadcast(0), owner), row, column)

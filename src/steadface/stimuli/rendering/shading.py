@@ -162,6 +162,7 @@ def shade(
     rgba = np.zeros((size, size, 4), np.uint8)
     table = np.zeros((_ROWS, _BATCH), np.float32)
     covered = np.empty((size * samples**2, 3), np.uint32)  # The x, y and pixel of each sample.
+    corners = np.empty((len(covered), 3), np.uint32)
     sums = np.zeros((size, 4), np.float32)
     for row in range(size):
         count = 0
@@ -170,12 +171,15 @@ def shade(
                 if nearest[y, x] != NOTHING:
                     covered[count, 0], covered[count, 1], covered[count, 2] = x, y, x // samples
                     count += 1
+        for i in range(count):  # In a loop of their own, these scattered reads overlap.
+            index = nearest[covered[i, 1], covered[i, 0]]
+            for k in range(3):
+                corners[i, k] = triangles[index, k]
         for start in range(0, count, _BATCH):
             for i in range(min(_BATCH, count - start)):
                 x, y = covered[start + i, 0], covered[start + i, 1]
-                index = nearest[y, x]
-                corners = triangles[index, 0], triangles[index, 1], triangles[index, 2]
-                _interpolate(table, i, corners, x, y, mesh)
+                a, b, c = corners[start + i, 0], corners[start + i, 1], corners[start + i, 2]
+                _interpolate(table, i, (a, b, c), x, y, mesh)
             for i in range(min(_BATCH, count - start)):
                 _add_detail(table, i, tile)
             _colour(table, palette, directions, light)
