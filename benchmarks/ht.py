@@ -1,7 +1,7 @@
 """HT models beside other runtimes, and beside the limits of the machine.
 
 pip install openvino
-python benchmarks/ht.py [--specs 30] [--compiled 3]
+python benchmarks/ht.py [--specs 30] [--compiled 3] [--rounds 5]
 """
 
 import argparse
@@ -109,16 +109,21 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--specs", type=int, default=30, help="random specs of each depth")
     parser.add_argument("--compiled", type=int, default=3, help="of them, for torch.compile too")
+    parser.add_argument("--rounds", type=int, default=5, help="timings of each random spec")
     arguments = parser.parse_args()
-    preset = parse_spec(steadface.load("ht-l3").spec)
+    rounds = arguments.rounds
+    preset, widest = (parse_spec(steadface.load(name).spec) for name in ("ht-l3", "ht-best"))
     names = "".join(f"{name:>10}" for name in ("steadface", *WITH_COMPILER))
     print(f"{'ms an image':16}{names}{'lead':>8}{'least':>8}{'difference':>12}")
     with single_threaded_blas(), steadface.settings(jobs=1):
-        show_races("HT-L3-1st", [preset], WITH_COMPILER if arguments.compiled else PEERS, 20)
+        show_races(
+            "HT-L3-1st", [preset], WITH_COMPILER if arguments.compiled else PEERS, 4 * rounds
+        )
         for count, peers in (arguments.specs, PEERS), (arguments.compiled, WITH_COMPILER):
             for depth in (2, 3) if count else ():
                 specs = [paper_space(depth).draw(0, number) for number in range(count)]
-                show_races(f"{count} random HT-L{depth}", specs, peers, rounds=5)
+                show_races(f"{count} random HT-L{depth}", specs, peers, rounds)
+        show_races("ht-best", [widest], PEERS, 4 * rounds)
         show_stages(trimmed(preset))
         show_two_cores(preset)
 
