@@ -34,7 +34,7 @@ def test_the_page_is_self_contained_fits_a_phone_and_keeps_names_as_text(
     steadface.audit(HOSTILE, out=tmp_path, **options)
     with browser.opened(tmp_path / "report.html", width=360) as page:
         for part in ".findings", "#curves", "#tolerance":
-            assert all(name in page.inner_text(part) for name in HOSTILE)
+            assert all(name in page.text_content(part) for name in HOSTILE)
         assert page.locator("script").count() == 0
         assert page.evaluate("[...document.images].every(one => one.naturalWidth && one.alt)")
         assert [one.locator("img").count() for one in page.locator(".strip").all()] == strips

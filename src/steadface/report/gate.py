@@ -33,7 +33,7 @@ def about_thresholds(found: GateSummary, distance: bool) -> str:
     """Return a sentence to append, on whichever of the two thresholds are known."""
     if found.threshold is None:
         return ""
-    said = f" Its threshold is {threshold(found.threshold, distance, found.digits)}"
+    said = f" Its one-to-one threshold is {threshold(found.threshold, distance, found.digits)}"
     if (old := found.baseline_threshold) is not None:
         said += f", and the baseline's is {threshold(old, distance, found.digits)}"
     return said + "."

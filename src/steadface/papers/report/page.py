@@ -47,7 +47,9 @@ def write_report(
         {"outcome": outcome, "figure": figure, "grids": grids(outcome, own)}
         for outcome, figure, own in zip(outcomes, inline, formats, strict=True)
     ]
-    text = " ".join(f"{one.shows} {one.method} {one.differences} {one.checks}" for one in outcomes)
+    text = str(
+        [(one.shows, one.method, one.differences, one.checks, one.notes) for one in outcomes]
+    )
     words = {word: means for word, means in _WORDS.items() if re.search(rf"(?i)\b{word}", text)}
     write_page(path, "papers.html", sections=sections, words=words)
 
