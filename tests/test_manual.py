@@ -73,8 +73,8 @@ def test_the_python_compiles_and_fits_the_signatures(page):
 
 @pytest.mark.parametrize("page", SHORT_PAGES, ids=lambda page: page.name)
 def test_a_tutorial_or_how_to_page_takes_five_minutes_to_read(page):
-    """Code counts too. Marks, such as a table's bars, and the targets of links do not."""
-    shown = re.sub(r"\]\(.*?\)|<!--.*?-->", "", page.read_text("utf-8"))
+    """Code counts too. Marks such as bars, the targets of links and images' alt text do not."""
+    shown = re.sub(r"!\[.*?\)|\]\(.*?\)|<!--.*?-->", "", page.read_text("utf-8"))
     assert sum(bool(re.search(r"\w", word)) for word in shown.split()) <= 5 * WORDS_A_MINUTE
 
 
