@@ -1,10 +1,15 @@
 """What a photograph costs the part of `embed` that no worker can take over.
 
 python benchmarks/million.py COUNT OUT.zarr|OUT.npz [MODEL FOLDER]
+python benchmarks/million.py COUNT OUT.zarr --no-decoding
 
 That part is this process: the command, with the scheduler inside it. Without a model and a folder
 of photographs, it makes tiny files, ten to a folder, and embeds them as they are with a model of
 16 values. The figure holds all of the run, from listing the files to closing the output.
+
+Dask's scheduler also burns CPU time while it waits, the more so the slower the worker. With
+--no-decoding the worker only hashes each file and writes zeros, so it stands for a large cluster.
+The command does and receives just what it otherwise would.
 """
 
 import os
@@ -43,6 +48,19 @@ def make_files(folder, count, seed):
     return folder
 
 
+def skip_decoding():
+    from steadface.base.digests import file_digest
+    from steadface.operations import embed_chunks
+
+    def fill(writer, chunks):
+        for number, data in chunks:
+            writer.draft.write(number, np.zeros((len(data), 16), np.float32), b"")
+            contents = list(map(file_digest, data.pictures))
+            yield embed_chunks._Note(contents[0], [""] * len(data), contents, 0, None), False
+
+    embed_chunks._Writer.fill = fill
+
+
 @contextmanager
 def one_worker(cluster):
     """LocalCluster's own would be watched from this process, at a cost that is no command's."""
@@ -56,7 +74,7 @@ def one_worker(cluster):
             worker.kill()
 
 
-def main(count, out, model=None, folder=None):
+def main(count, out, model=None, folder=None, *, decoding=True):
     count = int(count)
     os.environ["STEADFACE_DETECTOR"] = str(detector_file())
     os.environ["STEADFACE_HOME"] = (home := tempfile.TemporaryDirectory()).name
@@ -78,6 +96,8 @@ def main(count, out, model=None, folder=None):
                 worker = sum(client.run(time.process_time).values())
                 return np.array([time.process_time(), worker, time.monotonic()])
 
+            if not decoding:
+                client.run(skip_decoding)
             start = clocks()
             result = steadface.embed(many, model, Path(home.name, out), **options)
             command, worker, wall = (end := clocks()) - start
@@ -90,4 +110,5 @@ def main(count, out, model=None, folder=None):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    arguments = [one for one in sys.argv[1:] if one != "--no-decoding"]
+    main(*arguments, decoding="--no-decoding" not in sys.argv)
