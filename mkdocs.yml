@@ -28,7 +28,7 @@ theme:
 
 markdown_extensions:
   - def_list
-  - pymdownx.highlight
+  - pymdownx.highlight: {pygments_lang_class: true}
   - pymdownx.superfences
   - toc:
       permalink: true

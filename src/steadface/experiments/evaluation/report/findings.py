@@ -78,7 +78,8 @@ def about_baseline(result: Evaluation) -> list[Finding]:
 def _failure(result: Evaluation, check: GateCheck) -> Finding:
     detail = (
         f"Its {MEASURES[check.measure]} went from {rate(check.before)} to {rate(check.after)}. "
-        f"With every person weighing the same, the change is {points(check.change)}."
+        f"The gate estimates the change at {points(check.change)}. It weighs every person the "
+        "same, and averages a rate at a target over nearby thresholds."
     )
     if result.threshold is not None:
         place = [model.model for model in result.models].index(check.model)
