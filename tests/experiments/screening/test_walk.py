@@ -7,9 +7,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.spatial.distance import pdist
-from scipy.stats import zscore
-from sklearn.metrics import roc_auc_score
 from support.screening import outcome
 from support.stored import SAMPLES
 
@@ -20,7 +17,6 @@ from steadface.experiments.screening.steps import Steps
 from steadface.experiments.screening.task import FULL, ScreeningTask
 from steadface.experiments.screening.trials import Candidate, Trial, litters
 from steadface.experiments.screening.walk import MOST_VALUES, walk
-from steadface.experiments.screening.whitened import WhitenedRung
 from steadface.representations.cortex.ht.model import HT
 from steadface.representations.cortex.ht.spec import output_shape
 from steadface.representations.cortex.ht.tuned.halves import Halves
@@ -88,18 +84,6 @@ def test_steps_lead_to_the_best_value_and_away_from_failures():
         assert [change["layer1.pool.p"] for change in gains] == better
 
 
-def test_the_whitened_rung_is_the_roc_area_of_cosines_on_whitened_principal_axes():
-    rng, people = np.random.default_rng(0), np.arange(24) // 3
-    maps = (rng.normal(size=(8, 3, 3, 4))[people] + 2 * rng.normal(size=(24, 3, 3, 4))).astype("f")
-    taper = np.exp([-1, 0, -1])
-    vectors = np.einsum("nrcf,r,c->nrcf", zscore(maps), taper, taper).reshape(24, -1)
-    left, values, _ = np.linalg.svd(vectors, full_matrices=False)
-    whitened = left * values / np.sqrt(values**2 + np.mean(values**2))
-    expected = roc_auc_score(pdist(people[:, None]) == 0, -pdist(whitened, "cosine"))
-    assert WhitenedRung(np.arange(24), people).score(maps) == pytest.approx(expected, abs=1e-3)
-    assert 0.55 < expected < 0.95
-
-
 @settings(max_examples=10, deadline=None)
 @given(st.integers(0, 1000))
 def test_a_models_halves_give_its_vectors(number):
@@ -138,7 +122,7 @@ def test_a_walked_screen_resumes_and_ends_alike_for_any_jobs(screen, tmp_path, m
     assert outcome(result) == outcome(screen(out=tmp_path / "b", refine=2, **options))
     assert [rung.measure for rung in result.rungs[FULL:]] == ["ROC area", "SVM accuracy"]
     filters = [steadface.load(one.spec).spec["layers"][1]["filter"] for one in result.best]
-    assert sorted(bank["n_filters"] for bank in filters)[-2:] == [6, 64]
+    assert sorted(bank["n_filters"] for bank in filters) == [6, 6, 64, 64]
     assert read_space(tmp_path / "a" / "space.json", 2) == read_space(SMALL, 2)
 
 
@@ -149,7 +133,7 @@ def test_a_screen_starts_from_given_models_and_climbs_any_objective(tmp_path):
     result = steadface.screen(images, start=start, refine=2, **options)
     assert result.best[-1].score == start.transform(images).size
     # No window is left wider than it must be: the sides are 30, 14 and 6.
-    assert [one.dimensions for one in result.best[:2]] == [6 * 6 * 64, 6 * 6 * 6]
+    assert result.best[0].dimensions == 6 * 6 * 64
     with pytest.raises(steadface.InputError, match="other settings"):
         steadface.screen(images, candidates=2, **options)
 

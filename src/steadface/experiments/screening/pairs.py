@@ -13,7 +13,6 @@ from steadface.datasets.faces import aligned
 from steadface.datasets.identities import linked
 from steadface.datasets.pairs import Pairs
 from steadface.experiments.screening.task import Prepare, Rung, ScreeningTask, model_inputs
-from steadface.experiments.screening.whitened import WhitenedRung
 from steadface.readouts.kernels import Member
 from steadface.readouts.ridge import ridge, standardise, summed_comparisons
 from steadface.readouts.verification import score_pairs
@@ -25,9 +24,10 @@ _TEST_SHARE = 0.4  # Of the folds, where a data set has no split for development
 _SHORT_FOLDS = 4
 _SHORT_SIZES = (0.02, 40), (0.08, 100)  # Each rung's share of all pictures, and its least number.
 _SHORT_PICTURES_A_PERSON = 6
-_WALK_SIZES = 500, 1500
 _SHORT_SUMS, _FULL_SUMS = 256, 1152  # Regional sums of each comparison.
 _PENALTY = 0.5
+# A walk compares models that differ little. This penalty halves the noise from their filters' luck.
+_WALK_SIZES, _WALK_PENALTY = (550, 1500), 4.0
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class FullRung:
 
 @dataclass(frozen=True)
 class ShortRung:
-    """Cross-validation among a few training people, which ranks candidates and reports nothing.
+    """Cross-validation among some of the people, which ranks candidates and reports nothing.
 
     The score is the area under the ROC curve, which few pairs give more surely than an accuracy.
     """
@@ -61,6 +61,7 @@ class ShortRung:
     pairs: np.ndarray  # Of places in `pictures`.
     same: np.ndarray
     fold: np.ndarray
+    penalty: float = _PENALTY
 
     def score(self, maps: np.ndarray) -> float:
         columns = summed_comparisons(maps, self.pairs, np.arange(len(maps)), _SHORT_SUMS)
@@ -68,7 +69,7 @@ class ShortRung:
         targets, scores = _signs(self.same), np.empty(len(columns))
         for fold in range(_SHORT_FOLDS):
             held = self.fold == fold
-            scores[held] = ridge(columns[~held], targets[~held], columns[held], _PENALTY)
+            scores[held] = ridge(columns[~held], targets[~held], columns[held], self.penalty)
         return roc(scores[self.same], scores[~self.same]).area()
 
 
@@ -138,28 +139,24 @@ def pair_task(images: np.ndarray, data: Dataset, seed: int) -> ScreeningTask:
     checksum = digest(images, ends, split.same)
     chance = float(max(tested, 1 - tested))
     by_svm = f"{split.protocol}; accuracy of the svm read-out in three folds of {len(ends):,} pairs"
-    rungs, for_walks = (few, more, full, svm), _for_walks(_albums(data, split, rng), split.protocol)
+    rungs, for_walks = (few, more, full, svm), _for_walks(data, split, rng)
     return ScreeningTask(
         split.name, protocol, chance, checksum, images, rungs, by_svm, for_walks=for_walks
     )
 
 
-def _for_walks(albums: list[np.ndarray], protocol: str) -> tuple[Rung, Rung, str] | None:
-    def rung(size: int) -> Rung:
-        taken = _first_albums(albums, size)
-        people = np.repeat(np.arange(len(taken)), [len(album) for album in taken])
-        return WhitenedRung(np.concatenate(taken), people)
-
-    if len(albums) < 2:
+def _for_walks(
+    data: Dataset, split: Pairs, rng: np.random.Generator
+) -> tuple[Rung, Rung, str] | None:
+    albums = _albums(data, split, rng)
+    short, full = (_short_rung(albums, size, rng) for size in _WALK_SIZES)
+    if short is None or full is None:
         return None
-    short, full = map(rung, _WALK_SIZES)
-    measure = f"ROC area of the whitened cosine over all pairs of {len(full.pictures):,} images"
-    return short, full, f"{protocol}; {measure}"
-
-
-def _first_albums(albums: list[np.ndarray], size: float) -> list[np.ndarray]:
-    """As many as it takes to hold ``size`` pictures."""
-    return albums[: np.searchsorted(np.cumsum([len(album) for album in albums]), size) + 1]
+    protocol = (
+        f"{split.protocol}; ROC area of the screening read-out, cross-validated over the people "
+        f"of {len(full.pictures):,} images"
+    )
+    return replace(short, penalty=_WALK_PENALTY), replace(full, penalty=_WALK_PENALTY), protocol
 
 
 def _in_three_folds(split: Pairs) -> Pairs:
@@ -186,9 +183,11 @@ def _albums(data: Dataset, pairs: Pairs, rng: np.random.Generator) -> list[np.nd
     return sorted((album for album in kept if len(album) > 1), key=len, reverse=True)
 
 
-def _short_rung(albums: list[np.ndarray], size: float, rng: np.random.Generator) -> Rung | None:
+def _short_rung(
+    albums: list[np.ndarray], size: float, rng: np.random.Generator
+) -> ShortRung | None:
     """Pictures are dear and pairs are cheap, so each picture serves in several, of both kinds."""
-    albums = _first_albums(albums, size)
+    albums = albums[: np.searchsorted(np.cumsum([len(album) for album in albums]), size) + 1]
     if len(albums) < 2 * _SHORT_FOLDS:
         return None
     rows = []

@@ -8,7 +8,6 @@ at the end. Until then the last layer stays narrow, since its width costs most.
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from math import prod
 
 import numpy as np
 
@@ -39,7 +38,7 @@ def walk(
     run_trials: RunTrials,
     short: int,
 ) -> list[Trial]:
-    """The start of the walk, its end, and that end widened: on the rung ``last``, best first."""
+    """The walk's start and its end, each also widened: on the rung ``last``, best first."""
     finalists = [trial.candidate for trial in scored(ranking) if trial.rung == FULL][:1]
     if not finalists:
         return []
@@ -60,8 +59,10 @@ def walk(
         Candidate(number + draw, space.spec(here | _new_seeds(space, rng)), start.number)
         for draw in range(DRAWS)
     ]
-    for luckiest in scored(run_trials(draws, FULL))[:1]:
-        finalists += [luckiest.candidate, *_widened(space, luckiest.candidate, number + DRAWS)]
+    finalists += [luckiest.candidate for luckiest in scored(run_trials(draws, FULL))[:1]]
+    # A narrow model stands in only roughly for a wide one, so the start may yet win.
+    for place, narrow in enumerate(list(finalists)):
+        finalists += _widened(space, narrow, number + DRAWS + place)
     return scored(run_trials(finalists, last))
 
 
@@ -91,9 +92,9 @@ def _is_model(space: Space, values: Values) -> bool:
 
 def _widened(space: Space, narrow: Candidate, number: int) -> Iterator[Candidate]:
     """Yield the model with the most filters that fit, if any do. It keeps those that it had."""
-    places = prod(output_shape(narrow.spec)[:2])
-    for filters in reversed(space.widths[1:]):
+    rows, columns, channels = output_shape(narrow.spec)
+    for filters in reversed(space.widths):
         values = parameters(narrow.spec) | {space.width: filters}
-        if places * filters <= MOST_VALUES and _is_model(space, values):
+        if channels < filters <= MOST_VALUES / (rows * columns) and _is_model(space, values):
             yield Candidate(number, space.spec(values), narrow.number)
             return
