@@ -189,7 +189,8 @@ def _listings(root: Path) -> dict[Path, _Listing]:
 
     So is a worker's listing of what is only a copy of the folder, since it may lack files.
     """
-    listings, level, work = {}, [root], partial(map, _list_stamped)
+    listings: dict[Path, _Listing] = {}
+    level, work = [root], partial(map, _list_stamped)
     while level:
         is_wide = len(level) > _FOLDERS_A_TASK
         listed = cluster.spread(work, level, _FOLDERS_A_TASK) if is_wide else work(level)

@@ -82,7 +82,7 @@ def compare_all(models: Sequence[ModelResult]) -> list[ModelComparison]:
     twos, comparisons = list(combinations(models, 2)), []
     for first, second in twos:
         one, other = ({k: restore(v) for k, v in m.pairing.items()} for m in (first, second))
-        apart = {
+        apart: dict[str, Difference] = {
             name: as_difference(paired_difference(one[name], other[name], RISK / (2 * len(twos))))
             for name in ("fnmr", "eer", "frr", "fnir")
             if name in one

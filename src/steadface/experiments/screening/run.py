@@ -119,7 +119,7 @@ def screen(
     True
     """
     goal = Objective.parse(objective)
-    start = list(start) if isinstance(start, list | tuple) else [start]
+    start = [start] if isinstance(start, str) or not isinstance(start, Sequence) else list(start)
     if bool(start) == (candidates is not None):
         raise InputError("give either a number of candidates, or models to start from")
     if start and strategy is not None:

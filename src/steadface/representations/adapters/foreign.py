@@ -55,7 +55,8 @@ class ForeignModel(Representation):
 
     @property
     def _network(self) -> Network:
-        values = [getattr(self, name) for name in _parameter_names(type(self))]
+        kind: type = type(self)
+        values = [getattr(self, name) for name in _parameter_names(kind)]
         settings = repr((values, runtime.current().device))
         if self._loaded[0] != settings:
             with _FIRST_USE:

@@ -25,7 +25,7 @@ from steadface.representations.cortex.v1.separable import (
 )
 
 _VECTORS = CHANNELS // LANES
-_UNCHANGED = np.tile(np.float32([[0], [1]]), (POOLED_SIDE, 1, POOLED_SIDE))
+_UNCHANGED = np.tile(np.array([[0], [1]], np.float32), (POOLED_SIDE, 1, POOLED_SIDE))
 
 
 class _Scratch(NamedTuple):

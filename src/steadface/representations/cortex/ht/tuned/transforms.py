@@ -73,5 +73,6 @@ def _store_outputs(tile: Tile, products: Array, count: Int, out: Array) -> None:
                 before.store(common - gap, 0)
                 with when(count > 2 * power):
                     after.store(common + gap, 0)
-    for product, end in enumerate((0, count - 1)):
-        out.store(out.load(end, 0) + products.load(product, 0), end, 0)
+    out.store(out.load(0, 0) + products.load(0, 0), 0, 0)
+    last = count - 1
+    out.store(out.load(last, 0) + products.load(1, 0), last, 0)
