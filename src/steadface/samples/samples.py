@@ -28,7 +28,9 @@ from steadface.samples.yunet import detector_digest
 NO_FACE = "no face found"
 NO_FACE_ADVICE = "for objects, or faces that are cropped already, add --align none"
 
-_CACHE_VERSION = 2  # Of the entries for canvases and vectors.
+# Of the entries for faces, canvases and vectors. Raise it for a change that moves some of them
+# slightly. Unlike ALIGNMENT_VERSION, it leaves thresholds and stored baselines valid.
+_CACHE_VERSION = 3
 _BATCH_IMAGES = 64
 _BATCH_BYTES = 1 << 28
 
@@ -268,7 +270,8 @@ def _open(sample: Sample, align: str, pick: Pick, method: list[Any]) -> Sample:
     given, framing = sample.landmarks if align == "truth" else None, read_framing(source)
     key = digest(content, method, given, framing) if framing else digest(content, method, given)
     sample = replace(sample, content=content, key=key, landmarks=given, framing=framing)
-    if cache and (known := cache.get(sample.key)):
+    entry = digest("face", _CACHE_VERSION, key)
+    if cache and (known := cache.get(entry)):
         return _seen(sample, msgspec.msgpack.decode(known, type=FoundFace | None))
     pixels = sample.pixels()
     face = known_face(framing) if framing and align != "none" else None
@@ -281,7 +284,7 @@ def _open(sample: Sample, align: str, pick: Pick, method: list[Any]) -> Sample:
     if cache:
         if sample.landmarks is not None and not framing:
             sample._draw_canvas(pixels)  # While the pixels are at hand.
-        cache.put(sample.key, msgspec.msgpack.encode(face))
+        cache.put(entry, msgspec.msgpack.encode(face))
     return sample
 
 

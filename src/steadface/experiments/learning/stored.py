@@ -56,7 +56,7 @@ def stored_rows(data: Dataset, rows: Sequence[int], model: Representation) -> It
     if not _has_made(model, data):  # Only the search for people asks for another model's.
         raise InputError(
             f"{data.source}: finding people without labels takes pictures, or else vectors of "
-            "multiscale-v2 and the default method"
+            "multiscale-v2 or -v3, and the default method"
         )
     return (data.vectors[row] for row in rows)
 
