@@ -105,7 +105,7 @@ def test_a_function_gets_the_vectors_that_its_winners_give(tmp_path, strategy, r
         vectors = steadface.load(winner.spec).transform(pictures)
         assert winner.score == pytest.approx(first_picture(vectors), abs=1e-5)
     page = (tmp_path / "report.html").read_text()
-    assert f"The best scores {result.best[0].score:.4g}." in page
+    assert f"The best candidate scores {result.best[0].score:.4g}." in page
 
 
 def test_refining_follows_a_function_that_wants_few_values(tmp_path):
