@@ -118,5 +118,5 @@ def test_figures_4_and_5_cover_each_data_set_and_name_their_templates(copy_peopl
     assert five.ours["Accuracy by model"]["mine"]["LBP"] == plain.accuracy
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "training people, where the paper had one outside set" in page
-    assert "too little to test whether 15 suffice" in page
+    assert "too few images to test whether 15 suffice" in page
     assert "(63.4%)" in page
