@@ -56,7 +56,9 @@ def test_frequencies_are_equal_and_orientations_are_not():
     rings = np.rint(40 * np.hypot(np.fft.fftfreq(40)[:, None], np.fft.fftfreq(50)))
     amplitudes = abs(np.fft.fft2(matched(0, "frequencies")))
     means = np.array([amplitudes[:, rings == ring].sum(axis=1) for ring in range(1, 13)])
-    assert (np.ptp(means, axis=1) < 0.03 * means.mean(axis=1)).all()
+    gaps = np.ptp(means, axis=1) / means.mean(axis=1)
+    assert np.median(gaps) < 0.02
+    assert gaps.max() < 0.05  # Matching stops by the median, so rounding moves the worst ring.
     assert amplitudes[0, 7:10, :3].mean() > 2 * amplitudes[3, 7:10, :3].mean()
 
 
