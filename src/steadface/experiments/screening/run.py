@@ -87,7 +87,7 @@ def screen(
         verify, it ranks by the ``svm`` read-out.
     space : "wide", path or mapping, optional
         ``"wide"`` has finer steps and far more filters than the paper's search space, and
-        ``refine`` walks in it a layer at a time. A JSON file, or its content, gives your own.
+        ``refine`` walks in it from the best model. A JSON file, or its content, gives your own.
     crop : str or box, optional
         The box that the models see, the whole picture by default.
     align : {"detect", "none"}, optional
@@ -177,13 +177,10 @@ def screen(
                 else:
                     STRATEGIES[strategy](searched, seed, candidates, study.run_trials)
                 best, last = ranked(study.trials), len(task.rungs) - 1
-                short = FULL if goal.function else FULL - 1
-                if refine and searched.walk:
-                    best = walk(searched, seed, refine, best, last, study.run_trials, short)
-                elif refine:
-                    best = refinement.refine(
-                        searched, seed, refine, best, last, study.run_trials, short
-                    )
+                if refine:
+                    improve = walk if searched.walk else refinement.refine
+                    short = FULL if goal.function else FULL - 1
+                    best = improve(searched, seed, refine, best, last, study.run_trials, short)
                 trials = study.trials
                 result = replace(summarise(task, trials, best, made), reused=study.reused)
                 if task.held_out:
