@@ -39,6 +39,7 @@ def follow(tmp_path, monkeypatch):
 def test_two_papers(follow):
     found = follow("two-papers")
     assert found["by_pixels"] + 0.1 < found["by_winner"] < found["by_ht"]
+    assert found["by_ht"] > found["by_pixels"] + 0.2
     ann, rotated, bob = found["means"]
     assert abs(ann - rotated) < 1e-4 and abs(ann - bob) > 1e-3
     fewer_errors = found["curves"]["hog"] - found["curves"]["signatures"]
