@@ -11,7 +11,7 @@ while :func:`loop` and :func:`when` are the loops and branches of the compiled c
                 rows.store(rows.load(y, x) * 2, y, x)
 
 Call a kernel from a Numba function. It takes integers, floats (which arrive as vectors) and
-float32 arrays whose last axis is contiguous. No index is checked.
+arrays whose last axis is contiguous. No index is checked.
 """
 
 import inspect
@@ -41,6 +41,7 @@ LANES, REGISTERS = _register_file()  # Floats in a vector, and vectors that regi
 
 _INT, _LANE, _BYTE, _FLOAT = ir.IntType(64), ir.IntType(32), ir.IntType(8), ir.FloatType()
 _VECTOR, _BITS = ir.VectorType(_FLOAT, LANES), ir.VectorType(_LANE, LANES)
+_DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
 # The builder and the constants of the kernel being recorded. Numba compiles one at a time.
 _code: Any = None
 _constants: Any = None
@@ -124,6 +125,13 @@ class Vector:
     def truncated(self) -> "Vector":
         return _builtin("trunc", self)
 
+    def widened(self) -> "Vector":
+        """As float64, which has only the four operators, and only among its own kind."""
+        return Vector(_code.fpext(self.ir, _DOUBLES))
+
+    def narrowed(self) -> "Vector":
+        return Vector(_code.fptrunc(self.ir, _VECTOR))
+
     def at_least(self, other: "Vector | float") -> "Vector":
         return self.if_above(other, self, other)
 
@@ -182,7 +190,11 @@ class Array:
         return Vector(_code.load(self._address(index, _VECTOR), align=4))
 
     def store(self, value: Vector, *index: Int | int) -> None:
-        _code.store(value.ir, self._address(index, _VECTOR), align=4)
+        _code.store(value.ir, self._address(index, value.ir.type), align=4)
+
+    def load_doubles(self, *index: Int | int) -> Vector:
+        """From a float64 array, into which ``store`` puts widened vectors."""
+        return Vector(_code.load(self._address(index, _DOUBLES), align=8))
 
     def store_integers(self, value: Vector, *index: Int | int) -> None:
         """Store whole numbers into an int32 array."""
@@ -348,7 +360,8 @@ def _unpack(context: Any, builder: Any, kind: Any, value: Any) -> list[Any]:
         array = context.make_array(kind)(context, builder, value)
         strides = cgutils.unpack_tuple(builder, array.strides)[:-1]
         shape = cgutils.unpack_tuple(builder, array.shape)
-        return [array.data, *shape, *(builder.ashr(stride, _INT(2)) for stride in strides)]
+        shift = _INT(kind.dtype.bitwidth.bit_length() - 4)  # From bytes to elements.
+        return [array.data, *shape, *(builder.ashr(stride, shift) for stride in strides)]
     wanted = types.float32 if isinstance(kind, types.Float) else types.int64
     return [context.cast(builder, value, kind, wanted)]
 

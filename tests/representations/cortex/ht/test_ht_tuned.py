@@ -139,13 +139,16 @@ def test_no_spec_triggers_a_compile():
     assert len(respond.respond.signatures) == len(normalise._normalise.signatures) == 1
 
 
-@pytest.mark.skipif(simd.LANES < 16, reason="needs a processor that can imitate others")
-@pytest.mark.parametrize(("cpu", "features"), [("haswell", "+avx2,+fma"), ("generic", "")])
-def test_narrower_processors_give_the_same_vector(cpu, features, tmp_path):
+@pytest.mark.parametrize(
+    ("cpu", "features", "lanes"), [("haswell", "+avx2,+fma", 8), ("generic", "", 4)]
+)
+def test_narrower_processors_give_the_same_vector(cpu, features, lanes, tmp_path):
+    if lanes >= simd.LANES:
+        pytest.skip("needs a processor with wider vectors than the one that it imitates")
     pixels = np.random.default_rng(0).random((200, 200), np.float32)
     np.save(tmp_path / "in.npy", pixels)
     script = (
-        "import numpy, steadface, steadface.base.simd; assert steadface.base.simd.LANES < 16;"
+        f"import numpy, steadface.base.simd; assert steadface.base.simd.LANES == {lanes};"
         "numpy.save('out.npy', steadface.load('ht-l3').transform([numpy.load('in.npy')]))"
     )
     imitation = {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": features}

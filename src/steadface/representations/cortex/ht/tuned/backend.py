@@ -1,6 +1,6 @@
 """The stages of the tuned cascade. Each owns its working memory, so one serves one thread."""
 
-from math import prod
+from math import ceil, prod
 
 import numpy as np
 from msgspec.structs import replace
@@ -21,7 +21,7 @@ from steadface.representations.cortex.ht.tuned.plan import (
     products,
     stored_channels,
 )
-from steadface.representations.cortex.ht.tuned.pooling import EXPONENTS, SUMMED_AT_ONCE
+from steadface.representations.cortex.ht.tuned.pooling import EXPONENTS
 from steadface.representations.cortex.ht.tuned.respond import LayerWorkspace, respond
 from steadface.representations.cortex.ht.tuned.tiles import TILES
 
@@ -133,6 +133,7 @@ def _allocate(
         low=-np.inf if bounds.min is None else float(bounds.min),
         high=np.inf if bounds.max is None else float(bounds.max),
         p=int(pool.p or 0),
+        pool_size=pool.size,
         stride=pool.stride,
         longest_filter=1.0,
         weights=weights,
@@ -141,17 +142,11 @@ def _allocate(
         outputs=_staggered(across, tiles, filters),
         filtered=_staggered(down, *waiting, filters),
         band=_staggered(work.step(plan.tile_down), work.out_side, filters),
-        recent=_with_spare(panels, pool.size, pooled_side, filters),
-        sums=_with_spare(pooled_side, filters),
+        recent=simd.zeros(panels, ceil(pool.size / pool.stride), pooled_side, filters),
         pooled=simd.zeros(BATCH, pooled_side, pooled_side, work.filters),
         scales=simd.zeros(BATCH),
         peak=simd.zeros(1),
     )
-
-
-def _with_spare(*shape: int) -> np.ndarray:
-    """An array that ``sum_down`` may run past the end of."""
-    return simd.zeros(prod(shape) + SUMMED_AT_ONCE)[: prod(shape)].reshape(shape)
 
 
 def _staggered(count: int, *shape: int) -> np.ndarray:

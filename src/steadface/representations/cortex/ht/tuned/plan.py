@@ -11,7 +11,7 @@ BATCH = 4  # The most pictures that pass a layer together.
 PIECE = 24  # Columns filtered at a time when tiles run downwards only.
 _CORE_CACHE_BYTES = 1 << 20
 _SHARED_CACHE_BYTES = 12 << 20
-_MAX_STRIP_BYTES = 9 << 20
+_MAX_STRIP_BYTES = 4 << 20
 _MAX_WEIGHT_BYTES = 1 << 26
 _MAX_ROUNDING_GAIN = 400  # Keeps the largest error under 1e-5 of a typical response.
 
@@ -65,7 +65,7 @@ class OperationCounts(NamedTuple):
 
 
 # Nanoseconds for each, fitted to timings of whole batches on one AMD Zen 3 core.
-_NANOSECONDS = OperationCounts(0.0216, 0.009, 0.087, 7.5, 0.084, 0.089, 0.0155)
+_NANOSECONDS = OperationCounts(0.0211, 0.008, 0.0836, 13, 0.16, 0.03, 0.012)
 
 
 @lru_cache(maxsize=4096)

@@ -14,9 +14,8 @@ from steadface.base.product import multiply_each
 from steadface.base.simd import LANES, Array, Variable, Vector, flat, loop
 from steadface.representations.cortex.ht.tuned.pooling import (
     LARGEST_SCALED_RESPONSE,
+    pool_down,
     sum_across,
-    sum_down,
-    take_roots,
 )
 from steadface.representations.cortex.ht.tuned.sliding import BLOCK, SHAPES, slide
 from steadface.representations.cortex.ht.tuned.transforms import from_products, to_products
@@ -34,6 +33,7 @@ class LayerWorkspace(NamedTuple):
     low: float
     high: float
     p: int
+    pool_size: int
     stride: int
     longest_filter: float  # The largest L2 norm in the bank.
     # (product down, panel, product across, run, term, filter). With no transform across, the
@@ -44,8 +44,7 @@ class LayerWorkspace(NamedTuple):
     outputs: np.ndarray  # (product across, tile, filter)
     filtered: np.ndarray  # (product down, panel, strip, x, filter)
     band: np.ndarray  # (y, x, filter): one strip of responses
-    recent: np.ndarray  # (panel, y, x, filter): the rows that the next pooled row sums
-    sums: np.ndarray  # (x, filter): those rows, summed
+    recent: np.ndarray  # (panel, y, x, filter): the latest rows, summed across and a stride down
     pooled: np.ndarray  # (picture, y, x, filter of any panel)
     scales: np.ndarray  # What each picture's responses are scaled by before tenth powers.
     peak: np.ndarray
@@ -122,13 +121,13 @@ def _filter_with_square_tiles(count: int, layer: LayerWorkspace) -> None:
 @_inline
 def _pool_row(row: np.ndarray, picture: int, y: int, panel: int, layer: LayerWorkspace) -> None:
     recent, scale = layer.recent[panel], layer.scales[picture]
-    size, _, width = recent.shape
-    sum_across(row, recent[y % size], layer.low, layer.high, scale, layer.p, size, layer.stride)
+    size, stride, width = layer.pool_size, layer.stride, recent.shape[2]
+    sums, kept = recent[y // stride % len(recent)], float(y % stride)
+    sum_across(row, sums, kept, layer.low, layer.high, scale, layer.p, size, stride)
     top = y - size + 1
-    if top >= 0 and top % layer.stride == 0:
-        out = layer.pooled[picture, top // layer.stride, :, panel * width :]
-        sum_down(flat(recent), flat(layer.sums))
-        take_roots(layer.sums, out, scale, layer.p)
+    if top >= 0 and top % stride == 0:
+        out = layer.pooled[picture, top // stride, :, panel * width :]
+        pool_down(recent, out, scale, layer.p)
 
 
 @_inline
