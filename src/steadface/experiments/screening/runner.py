@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import nullcontext
 
 import numpy as np
 
@@ -18,7 +17,6 @@ from steadface.representations.cortex.ht.tuned.halves import Halves, bytes_betwe
 
 _CHUNK = 128  # Pictures between two looks at whether to stop.
 _MOST_SHARED_BYTES = 1 << 30  # Of the early maps that a litter keeps.
-_GPU = threading.Lock()  # A model sizes its batches as if it had the GPU's memory to itself.
 
 
 class TrialRunner:
@@ -36,13 +34,10 @@ class TrialRunner:
 
     def _trial(self, candidate: Candidate, rung: int, early: list[np.ndarray]) -> Trial:
         with runtime.as_worker(self._device):
-            on_gpu = devices.torch_device() is not None  # A missing GPU is no candidate's fault.
-            clock = time.perf_counter if on_gpu else time.thread_time
-            score, error, accident, started = None, None, False, clock()
+            devices.torch_device()  # A missing GPU is no candidate's fault.
+            score, error, accident, started = None, None, False, time.thread_time()
             try:
-                with _GPU if on_gpu else nullcontext():
-                    started = clock()
-                    maps = self._maps(candidate, rung, None if on_gpu else early)
+                maps = self._maps(candidate, rung, early)
                 score = self._task.rung(rung).score(maps)
             except CancelledError:
                 raise
@@ -50,20 +45,25 @@ class TrialRunner:
                 error, accident = str(cause), not isinstance(cause, InputError)
             except Exception as cause:
                 error, accident = f"{type(cause).__name__}: {cause}", True
-            return Trial(candidate, rung, clock() - started, score, error, accident)
+            return Trial(candidate, rung, time.thread_time() - started, score, error, accident)
 
     def stop(self) -> None:
         """Make the trials under way give up soon."""
         self._stopped.set()
 
-    def _maps(self, candidate: Candidate, rung: int, early: list[np.ndarray] | None) -> np.ndarray:
+    def _maps(self, candidate: Candidate, rung: int, early: list[np.ndarray]) -> np.ndarray:
         spec, count = candidate.spec, len(self._task.rung(rung).pictures)
         # Halves round otherwise, so the choice must not hang on which siblings are still to run.
         is_halved = candidate.shares and len(spec.layers) > 1
-        if early is not None and is_halved and count * bytes_between(spec) <= _MOST_SHARED_BYTES:
+        chunks: Iterator[np.ndarray]
+        if (gpu := devices.torch_device()) is not None:
+            from steadface.representations.cortex.ht.gpu import GpuNetwork
+
+            chunks = map(GpuNetwork(spec, gpu), self._images(rung))
+        elif is_halved and count * bytes_between(spec) <= _MOST_SHARED_BYTES:
             halves = Halves(spec)
             early[:] = early or [halves.early(images) for images in self._images(rung)]
-            chunks: Iterator[np.ndarray] = map(halves.late, early)
+            chunks = map(halves.late, early)
         else:
             chunks = map(HT(spec).transform, self._images(rung))
         maps = np.empty((count, *output_shape(spec)), np.float32)

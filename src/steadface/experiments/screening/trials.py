@@ -20,7 +20,7 @@ class Trial:
 
     candidate: Candidate
     rung: int
-    seconds: float  # Of one core, or of the GPU.
+    seconds: float  # Of one core, which is also busy while it waits for a GPU.
     score: float | None = None
     error: str | None = None
     accident: bool = False  # The machine may be to blame for the error, so a later run tries again.

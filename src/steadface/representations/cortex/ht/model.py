@@ -228,31 +228,28 @@ class HT(Portable, Representation):
 
     @cached_property
     def _gpu_network(self) -> Any:
-        from steadface.representations.cortex.ht.torch_module import GpuNetwork
+        from steadface.representations.cortex.ht.gpu import GpuNetwork
 
         return GpuNetwork(self._active, devices.torch_device())
 
     def _transform(self, images: Sequence[ImageLike]) -> np.ndarray:
-        if devices.torch_device() is None:
-            return self._on_cpu(images).reshape(len(images), prod(self._shape))
+        on_gpu = devices.torch_device() is not None
+        # A GPU may round by the batch's size, so there it must not follow the number of jobs.
+        share = min(max(len(images) // runtime.current().jobs, 1), BATCH)
+        step = self._gpu_network.batch_size if on_gpu else share
         vectors = np.empty((len(images), prod(self._shape)), np.float32)
-        step = self._gpu_network.batch_size()
-        for start in range(0, len(images), step):
-            batch = list(parallel_map(self._grey_input, images[start : start + step]))
-            vectors[start : start + step] = self._gpu_network(batch)
-        return vectors
-
-    def _on_cpu(self, images: Sequence[ImageLike]) -> np.ndarray:
-        maps = np.empty((len(images), *self._shape), np.float32)
-        step = min(max(len(images) // runtime.current().jobs, 1), BATCH)
 
         def run(start: int) -> None:
-            rows = maps[start : start + step]
-            self._network([self._grey_input(images[start + at]) for at in range(len(rows))], rows)
+            rows = vectors[start : start + step]
+            batch = [images[start + at] for at in range(len(rows))]
+            if on_gpu:
+                rows[...] = self._gpu_network(np.stack([*parallel_map(self._grey_input, batch)]))
+            else:
+                self._network([*map(self._grey_input, batch)], rows.reshape(-1, *self._shape))
 
         starts = range(0, len(images), step)
         list((map if len(starts) == 1 else parallel_map)(run, starts))
-        return maps
+        return vectors
 
     @cached_property
     def _shape(self) -> tuple[int, ...]:

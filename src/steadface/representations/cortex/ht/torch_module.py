@@ -1,21 +1,16 @@
 """HT models in PyTorch, for gradients and for the GPU. Maps are (image, channel, row, column)."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 import torch
 from torch.nn.functional import avg_pool2d, conv2d, max_pool2d
 
-from steadface.base import devices
 from steadface.representations.cortex.ht.cascade import EPSILON, LayerCascade, Stage, unchanged
 from steadface.representations.cortex.ht.filters import filter_banks
-from steadface.representations.cortex.ht.spec import Layer, Norm, Pool, Spec, map_shapes
+from steadface.representations.cortex.ht.spec import Layer, Norm, Pool, Spec
 from steadface.representations.cortex.maps import check_torch_input
 
-_MAX_BATCH = 256
-_COPIES_OF_A_MAP = 8  # Temporaries, and the convolution's workspace.
 _SMALLEST_SUM = 1e-30  # The slope of a root overflows float32 not far below this.
 
 
@@ -48,31 +43,6 @@ class HTModule(torch.nn.Module):
     def _cascade(self) -> LayerCascade:
         """Built for each call, so that it follows parameters that were moved or replaced."""
         return LayerCascade(self._spec, TorchBackend(), self.filters.values())
-
-
-class GpuNetwork:
-    """Runs the module on a device, in batches that fit its memory."""
-
-    def __init__(self, spec: Spec, device: Any) -> None:
-        self.device = device
-        with devices.memory_errors():
-            self._module = HTModule(spec).to(device)
-        shapes = map_shapes(spec)
-        floats = [_COPIES_OF_A_MAP * shapes[0][0] ** 2]
-        for layer, (side, _, _) in zip(spec.layers, shapes, strict=False):
-            unfolded = 0 if layer.pool.p in (1, 2, 10, None) else 2 * layer.pool.size
-            floats.append((_COPIES_OF_A_MAP + unfolded) * side**2 * layer.filter.n_filters)
-        self._floats_an_image = max(floats)
-
-    def batch_size(self) -> int:
-        fitting = devices.free_bytes(self.device) // (4 * self._floats_an_image)
-        return max(1, min(_MAX_BATCH, fitting))
-
-    def __call__(self, images: Sequence[np.ndarray]) -> np.ndarray:
-        """Compute one row for each float32 grey picture of the input's size."""
-        with devices.full_precision():
-            batch = torch.from_numpy(np.stack(images)).to(self.device)[:, None]
-            return self._module(batch).cpu().numpy()
 
 
 class TorchBackend:
