@@ -90,7 +90,10 @@ class Sample:
             return pixels if is_done else stimulus_canvas(pixels, self.landmarks, self.rotation)
         cache = self.cache()
         packed = cache.get(digest("canvas", _CACHE_VERSION, self.key)) if cache else None
-        return self._draw_canvas(self.pixels()) if packed is None else marks.unpack(packed)
+        if packed is not None:
+            return marks.unpack(packed)
+        pixels = self.pixels()
+        return self._draw_canvas(aligning.stretch_contrast(pixels) if self.face else pixels)
 
     @property
     def rotation(self) -> float:
@@ -111,7 +114,6 @@ class Sample:
 
     def _draw_canvas(self, pixels: np.ndarray) -> np.ndarray:
         assert self.landmarks is not None
-        pixels = aligning.stretch_contrast(pixels) if self.face else pixels
         canvas = aligning.warp_to_canvas(pixels, self.landmarks, fill=self.fill)
         if cache := self.cache():
             cache.put(digest("canvas", _CACHE_VERSION, self.key), marks.pack(canvas))
@@ -277,7 +279,8 @@ def _open(sample: Sample, align: str, pick: Pick, method: list[Any]) -> Sample:
     face = known_face(framing) if framing and align != "none" else None
     try:
         if align == "detect" and needs_search(framing):
-            face = aligning.find_face(aligning.stretch_contrast(pixels), pick)
+            pixels = aligning.stretch_contrast(pixels)
+            face = aligning.find_face(pixels, pick)
     except InputError as error:
         raise InputError(f"{sample.name}: {error}") from error
     sample = _seen(sample, face)

@@ -10,7 +10,6 @@ from steadface.base import devices
 from steadface.representations.cortex.ht.spec import Spec, map_shapes
 from steadface.representations.cortex.ht.torch_module import HTModule
 
-_MAX_BATCH = 128
 _COPIES_OF_A_MAP = 8  # Temporaries, and the convolution's workspace.
 _TURN = threading.Lock()  # A batch is sized as if it had the GPU's memory to itself.
 
@@ -27,14 +26,13 @@ class GpuNetwork:
         for layer, (side, _, _) in zip(spec.layers, shapes, strict=False):
             unfolded = 0 if layer.pool.p in (1, 2, 10, None) else 2 * layer.pool.size
             floats.append((_COPIES_OF_A_MAP + unfolded) * side**2 * layer.filter.n_filters)
-        with _TURN:
-            fitting = devices.free_bytes(device) // (4 * max(floats))
-        self.batch_size = max(1, min(_MAX_BATCH, fitting))
+        self._bytes_an_image = 4 * max(floats)
 
     def __call__(self, images: np.ndarray) -> np.ndarray:
         """Compute a vector for each grey input, which is float32 in 0..1, or uint8."""
-        batches = torch.from_numpy(images)[:, None].split(self.batch_size)
         with _TURN, devices.full_precision():
+            fitting = devices.free_bytes(self._device) // self._bytes_an_image
+            batches = torch.from_numpy(images)[:, None].split(max(fitting, 1))
             parts = [self._run(batch.to(self._device)).cpu().numpy() for batch in batches]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 

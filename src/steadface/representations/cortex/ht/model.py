@@ -34,6 +34,8 @@ from steadface.representations.cortex.maps import read_feature_maps
 from steadface.samples.crops import CropLike
 from steadface.samples.images import ImageLike
 
+_GPU_BATCH = 128
+
 
 class HT(Portable, Representation):
     """Layers of filters, each clipped, pooled and normalised (Pinto & Cox).
@@ -236,7 +238,7 @@ class HT(Portable, Representation):
         on_gpu = devices.torch_device() is not None
         # A GPU may round by the batch's size, so there it must not follow the number of jobs.
         share = min(max(len(images) // runtime.current().jobs, 1), BATCH)
-        step = self._gpu_network.batch_size if on_gpu else share
+        step = _GPU_BATCH if on_gpu else share
         vectors = np.empty((len(images), prod(self._shape)), np.float32)
 
         def run(start: int) -> None:
