@@ -85,12 +85,13 @@ def test_steps_lead_to_the_best_value_and_away_from_failures():
 
 
 @settings(max_examples=10, deadline=None)
-@given(st.integers(0, 1000))
-def test_a_models_halves_give_its_vectors(number):
-    spec = read_space(SMALL, 2).draw(0, number)
-    images = np.random.default_rng(number).integers(0, 256, (3, 32, 32), np.uint8)
+@given(st.integers(0, 1000), st.sampled_from([1, 5, 16]))
+def test_a_models_halves_give_its_vectors(number, filters):
+    space = read_space(SMALL, 2)
+    spec = space.spec(parameters(space.draw(0, number)) | {"layer1.filter.n_filters": filters})
+    images = np.random.default_rng(number).integers(0, 256, (6, 32, 32), np.uint8)
     whole = HT(spec).transform(images)
-    halved = Halves(spec).late(Halves(spec).early(images)).reshape(3, -1)
+    halved = Halves(spec).late(Halves(spec).early(images / 255)).reshape(6, -1)
     np.testing.assert_allclose(halved, whole, atol=1e-4 * np.abs(whole).max())
 
 
@@ -108,9 +109,9 @@ def test_a_litter_computes_its_early_layers_once(monkeypatch):
     values = parameters(space.draw(0, 0))
     specs = [space.spec(values | {"layer2.pool.p": p}) for p in (1, 2)]
     trials = runner.run([Candidate(0, spec, shares=True) for spec in specs], 0)
+    assert len(calls) == 1
     for trial, spec in zip(trials, specs, strict=True):
         assert trial.score == pytest.approx(np.abs(HT(spec).transform(images)).sum(), rel=1e-4)
-    assert len(calls) == 1
 
 
 def test_a_walked_screen_resumes_and_ends_alike_for_any_jobs(screen, tmp_path, monkeypatch):

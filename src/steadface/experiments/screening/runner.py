@@ -62,7 +62,7 @@ class TrialRunner:
             chunks = map(GpuNetwork(spec, gpu), self._images(rung))
         elif is_halved and count * bytes_between(spec) <= _MOST_SHARED_BYTES:
             halves = Halves(spec)
-            early[:] = early or [halves.early(images) for images in self._images(rung)]
+            early[:] = early or [halves.early(one / np.float32(255)) for one in self._images(rung)]
             chunks = map(halves.late, early)
         else:
             chunks = map(HT(spec).transform, self._images(rung))

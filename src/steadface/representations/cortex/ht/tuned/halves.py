@@ -1,49 +1,66 @@
-"""A model in two halves, so that models which begin alike compute their first layers once."""
+"""A model in two halves: before its last layer, and from there on.
 
+Images take the last layer together, since it has most weights. Models that differ only in that
+layer can share what comes before it.
+"""
+
+from collections.abc import Sequence
 from math import prod
+from typing import Any
 
 import numpy as np
 
 from steadface.base import simd
-from steadface.representations.cortex.ht.cascade import LayerCascade, Stage
+from steadface.representations.cortex.ht.cascade import LayerCascade
 from steadface.representations.cortex.ht.spec import Spec, map_shapes
 from steadface.representations.cortex.ht.tuned.backend import TunedBackend
-from steadface.representations.cortex.ht.tuned.plan import stored_channels
+from steadface.representations.cortex.ht.tuned.plan import BATCH, stored_channels
 
 
 class Halves:
-    """Splits a model of two or more layers before its last one. It serves one thread."""
+    """It serves one thread. Each half fills ``out``, or else a new array, and returns that."""
 
-    def __init__(self, spec: Spec) -> None:
-        stages = LayerCascade(spec, TunedBackend()).stages
-        self._early, self._late = stages[:-2], stages[-2:]
-        self._between, self._last = _shape_between(spec), map_shapes(spec)[-1]
+    def __init__(self, spec: Spec, backend: TunedBackend | None = None) -> None:
+        stages: list[Any] = LayerCascade(spec, backend or TunedBackend()).stages
+        split = max(len(stages) - 2, 1)
+        self._early, self._late = stages[:split], stages[split:]
+        self._between, self._last = shape_between(spec), map_shapes(spec)[-1]
 
-    def early(self, images: np.ndarray) -> np.ndarray:
-        """From uint8 grey inputs to maps, which ``late`` of any model that begins alike takes."""
-        between = simd.zeros(len(images), *self._between)
-        for image, place in zip(images, between, strict=True):
-            place[...] = _through(self._early, image[..., None] / np.float32(255))
-        return between
+    def early(
+        self, images: Sequence[np.ndarray] | np.ndarray, out: np.ndarray | None = None
+    ) -> np.ndarray:
+        """From grey inputs in 0..1 to maps, which ``late`` of any model that begins alike takes."""
+        out = simd.zeros(len(images), *self._between) if out is None else out
+        *stages, normalise = self._early
+        for image, place in zip(images, out, strict=True):
+            # Numba would compile anew for a read-only or strided array.
+            maps = np.array(image[..., None], np.float32, order="C")
+            for stage in stages:
+                maps = stage(maps)
+            normalise(maps, place)
+        return out
 
-    def late(self, between: np.ndarray) -> np.ndarray:
-        last = np.empty((len(between), *self._last), np.float32)
-        for maps, place in zip(between, last, strict=True):
-            place[...] = _through(self._late, maps)[..., : place.shape[-1]]
-        return last
+    def late(self, between: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        out = np.empty((len(between), *self._last), np.float32) if out is None else out
+        if not self._late:
+            out[...] = between
+            return out
+        respond, normalise = self._late
+        for start in range(0, len(between), BATCH):
+            batch = np.s_[start : start + BATCH]
+            for row, maps in zip(out[batch], respond(between[batch]), strict=True):
+                if row.shape[-1] == maps.shape[-1]:
+                    normalise(maps, row)
+                else:
+                    row[...] = normalise(maps)[..., : row.shape[-1]]
+        return out
+
+
+def shape_between(spec: Spec) -> tuple[int, int, int]:
+    """Of one image's maps between the halves."""
+    rows, columns, channels = map_shapes(spec)[max(len(spec.layers) - 1, 0)]
+    return rows, columns, stored_channels(channels)
 
 
 def bytes_between(spec: Spec) -> int:
-    """The size of one image's maps between the halves."""
-    return 4 * prod(_shape_between(spec))
-
-
-def _shape_between(spec: Spec) -> tuple[int, int, int]:
-    rows, columns, channels = map_shapes(spec)[-2]
-    return rows, columns, stored_channels(max(channels, 2))
-
-
-def _through(stages: list[Stage], maps: np.ndarray) -> np.ndarray:
-    for stage in stages:
-        maps = stage(maps)
-    return maps
+    return 4 * prod(shape_between(spec))
