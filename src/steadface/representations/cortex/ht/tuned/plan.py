@@ -13,7 +13,7 @@ _CORE_CACHE_BYTES = 1 << 20
 _SHARED_CACHE_BYTES = 12 << 20
 _MAX_STRIP_BYTES = 4 << 20
 _MAX_WEIGHT_BYTES = 1 << 26
-_MAX_ROUNDING_GAIN = 400  # Keeps the largest error under 1e-5 of a typical response.
+_MAX_ROUNDING_GAIN = 2000  # Keeps a layer's errors near 1e-5 of its largest response, at most.
 
 
 def stored_channels(channels: int) -> int:
