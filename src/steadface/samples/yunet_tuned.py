@@ -68,8 +68,7 @@ def detect(pixels: np.ndarray, close: bool, weights: Weights, least_score: float
     """Rows as OpenCV gives them: left, top, width, height, five points and the score."""
     picture = np.require(np.atleast_3d(pixels), None, ["C", "W"])
     rows = _candidates(picture, int(close), least_score, *weights)
-    boxes, scores = rows[:, :4].astype(np.int32).tolist(), rows[:, 14].tolist()
-    kept = cv2.dnn.NMSBoxes(boxes, scores, least_score, _MOST_OVERLAP)
+    kept = cv2.dnn.NMSBoxes(rows[:, :4].astype(np.int32), rows[:, 14], least_score, _MOST_OVERLAP)
     return rows[np.asarray(kept, int)]
 
 

@@ -34,10 +34,10 @@ class TrialRunner:
 
     def _trial(self, candidate: Candidate, rung: int, early: list[np.ndarray]) -> Trial:
         with runtime.as_worker(self._device):
-            devices.torch_device()  # A missing GPU is no candidate's fault.
+            on_gpu = devices.torch_device() is not None  # A missing GPU is no candidate's fault.
             score, error, accident, started = None, None, False, time.thread_time()
             try:
-                maps = self._maps(candidate, rung, early)
+                maps = self._maps(candidate, rung, None if on_gpu else early)
                 score = self._task.rung(rung).score(maps)
             except CancelledError:
                 raise
@@ -51,19 +51,14 @@ class TrialRunner:
         """Make the trials under way give up soon."""
         self._stopped.set()
 
-    def _maps(self, candidate: Candidate, rung: int, early: list[np.ndarray]) -> np.ndarray:
+    def _maps(self, candidate: Candidate, rung: int, early: list[np.ndarray] | None) -> np.ndarray:
         spec, count = candidate.spec, len(self._task.rung(rung).pictures)
         # Halves round otherwise, so the choice must not hang on which siblings are still to run.
         is_halved = candidate.shares and len(spec.layers) > 1
-        chunks: Iterator[np.ndarray]
-        if (gpu := devices.torch_device()) is not None:
-            from steadface.representations.cortex.ht.gpu import GpuNetwork
-
-            chunks = map(GpuNetwork(spec, gpu), self._images(rung))
-        elif is_halved and count * bytes_between(spec) <= _MOST_SHARED_BYTES:
+        if early is not None and is_halved and count * bytes_between(spec) <= _MOST_SHARED_BYTES:
             halves = Halves(spec)
             early[:] = early or [halves.early(one / np.float32(255)) for one in self._images(rung)]
-            chunks = map(halves.late, early)
+            chunks: Iterator[np.ndarray] = map(halves.late, early)
         else:
             chunks = map(HT(spec).transform, self._images(rung))
         maps = np.empty((count, *output_shape(spec)), np.float32)

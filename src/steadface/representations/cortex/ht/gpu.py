@@ -29,12 +29,9 @@ class GpuNetwork:
         self._bytes_an_image = 4 * max(floats)
 
     def __call__(self, images: np.ndarray) -> np.ndarray:
-        """Compute a vector for each grey input, which is float32 in 0..1, or uint8."""
+        """Compute a vector for each float32 grey input."""
         with _TURN, devices.full_precision():
             fitting = devices.free_bytes(self._device) // self._bytes_an_image
             batches = torch.from_numpy(images)[:, None].split(max(fitting, 1))
-            parts = [self._run(batch.to(self._device)).cpu().numpy() for batch in batches]
+            parts = [self._module(batch.to(self._device)).cpu().numpy() for batch in batches]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-    def _run(self, batch: Any) -> Any:
-        return self._module(batch if batch.is_floating_point() else batch / 255)

@@ -34,7 +34,7 @@ from steadface.representations.cortex.maps import read_feature_maps
 from steadface.samples.crops import CropLike
 from steadface.samples.images import ImageLike
 
-_GPU_BATCH = 128
+_GPU_BATCH = 128  # A GPU may round by the batch's size, so that must not follow the number of jobs.
 
 
 class HT(Portable, Representation):
@@ -235,17 +235,15 @@ class HT(Portable, Representation):
         return GpuNetwork(self._active, devices.torch_device())
 
     def _transform(self, images: Sequence[ImageLike]) -> np.ndarray:
-        on_gpu = devices.torch_device() is not None
-        # A GPU may round by the batch's size, so there it must not follow the number of jobs.
-        share = min(max(len(images) // runtime.current().jobs, 1), BATCH)
-        step = _GPU_BATCH if on_gpu else share
+        gpu = None if devices.torch_device() is None else self._gpu_network
+        step = _GPU_BATCH if gpu else min(max(len(images) // runtime.current().jobs, 1), BATCH)
         vectors = np.empty((len(images), prod(self._shape)), np.float32)
 
         def run(start: int) -> None:
             rows = vectors[start : start + step]
             batch = [images[start + at] for at in range(len(rows))]
-            if on_gpu:
-                rows[...] = self._gpu_network(np.stack([*parallel_map(self._grey_input, batch)]))
+            if gpu:
+                rows[...] = gpu(np.stack([*parallel_map(self._grey_input, batch)]))
             else:
                 self._network([*map(self._grey_input, batch)], rows.reshape(-1, *self._shape))
 
